@@ -16,7 +16,7 @@ import targets
 
 import framepath
 from framepath.analysis.run.summary import describe_run
-from framepath.report.wording.causes import cause_findings
+from framepath.reports.wording.causes import cause_findings
 
 MIN_SHARE = 0.8
 BURSTS = """

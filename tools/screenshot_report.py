@@ -11,8 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from framepath.errors import FramepathError
 from framepath.output import replacing
-from framepath.report.destination import check_destination
-from framepath.report.write import report
+from framepath.reports.destination import check_destination
+from framepath.reports.write import report
 
 MARGIN_PX = 20
 

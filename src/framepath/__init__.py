@@ -9,8 +9,8 @@ from framepath.version import __version__
 if TYPE_CHECKING:
     from framepath.analysis.comparison import compare
     from framepath.analysis.summarize import summarize
-    from framepath.report.export import export
-    from framepath.report.write import report
+    from framepath.reports.export import export
+    from framepath.reports.write import report
     from framepath.results.reader import load
     from framepath.results.records import Result
     from framepath.session.experiment.conduct import experiment
@@ -34,8 +34,8 @@ __all__ = [
 
 # Imported on first use, so that --help answers at once.
 _MODULES = {
-    "export": "framepath.report.export",
-    "report": "framepath.report.write",
+    "export": "framepath.reports.export",
+    "report": "framepath.reports.write",
     "experiment": "framepath.session.experiment.conduct",
     "import_capture": "framepath.session.importing",
     "Result": "framepath.results.records",

@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from framepath.app import library as module
-from framepath.report.write import report
+from framepath.reports.write import report
 from framepath.results.file import checksum
 from framepath.results.reader import load
 from framepath.results.writer import save

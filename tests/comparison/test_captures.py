@@ -12,7 +12,7 @@ from framepath.analysis.comparison import compare, compare_runs
 from framepath.analysis.repeats.facts import check_repeats
 from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
-from framepath.report.export.sides import write_csv
+from framepath.reports.export.sides import write_csv
 from framepath.results.capture import SAMPLED_COLUMN
 from framepath.results.marks import MISSING
 from framepath.session.importing import import_capture

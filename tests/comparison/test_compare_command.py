@@ -12,7 +12,7 @@ from framepath.analysis.comparison import compare, compare_runs
 from framepath.analysis.figures import FIGURES, Figure, Statistic
 from framepath.cli import app
 from framepath.errors import UsageError
-from framepath.report.terminal.comparison import print_comparison
+from framepath.reports.terminal.comparison import print_comparison
 from framepath.results.experiment import RECORD_NAME
 from framepath.results.writer import save
 
@@ -119,7 +119,7 @@ def test_a_mixed_folder_is_refused_by_name(before, folder, repeats):
 
 def test_comparing_needs_no_compiler():
     code = (
-        "import sys, framepath.analysis.repeats.spread, framepath.report.terminal.comparison;"
+        "import sys, framepath.analysis.repeats.spread, framepath.reports.terminal.comparison;"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], stdin=subprocess.DEVNULL).returncode == 0

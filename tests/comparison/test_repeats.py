@@ -12,7 +12,7 @@ from framepath.analysis.repeats.facts import check_repeats, usable_repeats
 from framepath.analysis.repeats.spread import describe_spread, spread_of
 from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
-from framepath.report.terminal.repeats import spread_summary
+from framepath.reports.terminal.repeats import spread_summary
 
 from support.captures import make_capture
 

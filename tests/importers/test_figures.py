@@ -5,7 +5,7 @@ import pytest
 
 from framepath.analysis.capture.summary import describe_capture
 from framepath.analysis.run.summary import summarize_result
-from framepath.report.terminal.capture import capture_summary
+from framepath.reports.terminal.capture import capture_summary
 from framepath.results.capture import CAPTURE_SERIES
 
 from support.captures import make_capture

@@ -12,7 +12,7 @@ from framepath.analysis.capture.summary import capture_time_s, describe_capture
 from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
 from framepath.presentmon.presents import presents_in_ticks
-from framepath.report.terminal.capture import capture_summary
+from framepath.reports.terminal.capture import capture_summary
 from framepath.results.reader import load
 from framepath.results.writer import save
 

@@ -15,7 +15,6 @@ import typer
 
 import framepath
 from framepath.cli import app
-from framepath.report.write import report
 from framepath.session.options import Options
 
 from support.captures import make_capture
@@ -67,8 +66,7 @@ def fields(record):
 def python_api():
     for name in framepath.__all__:
         yield f"framepath.{name}"
-        # `framepath.report` is a package too, which passes its arguments on.
-        if inspect.isfunction(function := report if name == "report" else getattr(framepath, name)):
+        if inspect.isfunction(function := getattr(framepath, name)):
             for place, parameter in enumerate(inspect.signature(function).parameters.values()):
                 positional = parameter.kind == parameter.POSITIONAL_OR_KEYWORD
                 yield f"framepath.{name}({parameter.name}{f' at {place}' if positional else ''})"

@@ -1,7 +1,7 @@
 import pytest
 
-from framepath.report.subject import Subject, subject_of
-from framepath.report.write import render
+from framepath.reports.subject import Subject, subject_of
+from framepath.reports.write import render
 
 
 @pytest.fixture

@@ -15,11 +15,11 @@ from rich.cells import cell_len
 from framepath.analysis.figures import FIGURES
 from framepath.analysis.names import SERIES_NAMES
 from framepath.analysis.warning import ResultWarning
-from framepath.report.subject import subject_of
-from framepath.report.terminal.first_screen import first_screen
-from framepath.report.terminal.screens import print_subject
-from framepath.report.text import SPELLED
-from framepath.report.wording import cautions, plain, terms_of
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.first_screen import first_screen
+from framepath.reports.terminal.screens import print_subject
+from framepath.reports.text import SPELLED
+from framepath.reports.wording import cautions, plain, terms_of
 from framepath.results.trace import BlockTrace
 
 from support import odd_results

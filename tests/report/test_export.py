@@ -8,7 +8,7 @@ import pyarrow.parquet
 import pytest
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
 
-from framepath.report.export import export_result
+from framepath.reports.export import export_result
 from framepath.results.marks import MARKS, MISSING
 from framepath.results.writer import save
 

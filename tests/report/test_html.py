@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from framepath.analysis.distribution import percentile
 from framepath.errors import FramepathError, UsageError
-from framepath.report.html.packing import percentile_curve
-from framepath.report.write import report
+from framepath.reports.html.packing import percentile_curve
+from framepath.reports.write import report
 from framepath.results.marks import MISSING
 from framepath.results.writer import save
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from framepath.report.export.table import build_table
-from framepath.report.export.trace import SPANS
+from framepath.reports.export.table import build_table
+from framepath.reports.export.trace import SPANS
 from framepath.results.stages import STAGES
 
 from support.codes import codes_in_manual, codes_in_source

@@ -9,13 +9,13 @@ import pytest
 from markdown_it import MarkdownIt
 
 import framepath
-from framepath.report.markdown import markdown
-from framepath.report.picture import page
-from framepath.report.picture.panels import comparison_panels
-from framepath.report.subject import subject_of
-from framepath.report.terminal.first_screen import first_screen
-from framepath.report.text import printable
-from framepath.report.write import render
+from framepath.reports.markdown import markdown
+from framepath.reports.picture import page
+from framepath.reports.picture.panels import comparison_panels
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.first_screen import first_screen
+from framepath.reports.text import printable
+from framepath.reports.write import render
 from framepath.results.writer import save
 
 from support import command, odd_results

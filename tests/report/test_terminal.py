@@ -3,8 +3,8 @@ import re
 import pytest
 
 from framepath.analysis.run.summary import describe_run
-from framepath.report.terminal.run import benchmark_summary
-from framepath.report.text import printable
+from framepath.reports.terminal.run import benchmark_summary
+from framepath.reports.text import printable
 from framepath.results.stages import CONSECUTIVE
 from framepath.results.writer import save
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from framepath.analysis.experiment.summary import describe_experiment
-from framepath.report.subject import Subject, subject_of
+from framepath.reports.subject import Subject, subject_of
 from framepath.results.reader import load
 
 from support import odd_results

@@ -9,7 +9,7 @@ from framepath.analysis.causes.selftest import check_trace
 from framepath.analysis.causes.summary import describe_causes
 from framepath.analysis.run.summary import describe_run
 from framepath.analysis.run.timeline import build_timeline
-from framepath.report.wording.causes import cause_findings, trace_caveat
+from framepath.reports.wording.causes import cause_findings, trace_caveat
 from framepath.results.machine import System
 from framepath.results.reader import load
 from framepath.results.trace import SPANS_TABLE

@@ -2,7 +2,7 @@ from io import BytesIO
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace
 
-from framepath.report.export.trace import write_trace
+from framepath.reports.export.trace import write_trace
 
 from support.traces import HOG, traced_result
 

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from framepath.report.text import printable
-from framepath.report.wording import NextStep
+from framepath.reports.text import printable
+from framepath.reports.wording import NextStep
 
 REWORDINGS = {
     r"\s*Then (run|give) the same command again\.": " Then carry on.",

@@ -10,8 +10,8 @@ from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.analysis.repeats.facts import FREE_TO_VARY, Facts, fact_text
 from framepath.analysis.run.summary import RunSummary
 from framepath.errors import FramepathError
-from framepath.report.subject import subject_of
-from framepath.report.wording import Severity, Tile
+from framepath.reports.subject import subject_of
+from framepath.reports.wording import Severity, Tile
 from framepath.results.file import SUFFIX
 from framepath.results.marks import LATENCY_MODES
 from framepath.results.records import Result

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from framepath.app.entry import Entry
 from framepath.app.library import ADDED
-from framepath.report.wording import MODE_PHRASES, duration
-from framepath.report.wording.comparison import fact_name
+from framepath.reports.wording import MODE_PHRASES, duration
+from framepath.reports.wording.comparison import fact_name
 from framepath.results.marks import LATENCY_MODES
 
 MAX_RUNS = 60

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from framepath.app import instance
 from framepath.errors import FramepathError
-from framepath.report.text import printable
+from framepath.reports.text import printable
 
 START_PATIENCE_S, PAUSE_S = 60, 0.2
 

@@ -17,7 +17,7 @@ import msgspec
 from framepath.app.entry import Entry, read_entry
 from framepath.errors import FramepathError, UsageError
 from framepath.output import replacing
-from framepath.report.text import printable
+from framepath.reports.text import printable
 from framepath.results.experiment import RECORD_NAME, is_experiment
 from framepath.results.file import SUFFIX
 from framepath.version import __version__

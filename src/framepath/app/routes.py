@@ -49,7 +49,7 @@ LIGHT_PAGES: dict[tuple[str, str], Page] = {
     ("POST", "cancel"): progress.cancel,
 }
 STATIC = {
-    "look.css": ("framepath.report.html", "templates", "text/css"),
+    "look.css": ("framepath.reports.html", "templates", "text/css"),
     "bar.css": ("framepath.app", "templates", "text/css"),
     "app.css": ("framepath.app", "static", "text/css"),
     "app.js": ("framepath.app", "static", "text/javascript"),

@@ -22,7 +22,7 @@ from framepath.cli import (
 )
 from framepath.cli.interrupts import catch_interrupts
 from framepath.errors import FramepathError
-from framepath.report.text import SPELLED, printable
+from framepath.reports.text import SPELLED, printable
 from framepath.version import __version__
 
 app = typer.Typer(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from framepath.report.text import printable
+from framepath.reports.text import printable
 
 
 def open_app(

@@ -55,9 +55,9 @@ def compare(
 
     from framepath.analysis.comparison import compare_runs
     from framepath.analysis.comparison.public import comparison_json
-    from framepath.report.export.sides import write_csv
-    from framepath.report.terminal.comparison import print_aside, print_comparison
-    from framepath.report.text import print_json
+    from framepath.reports.export.sides import write_csv
+    from framepath.reports.terminal.comparison import print_aside, print_comparison
+    from framepath.reports.text import print_json
 
     comparison = compare_runs(sides, metrics=metrics or (), threshold=threshold)
     with reader_may_leave():

@@ -6,7 +6,7 @@ import typer
 
 from framepath.cli.options import AsJson
 from framepath.errors import UsageError
-from framepath.report.text import console, print_json, printable
+from framepath.reports.text import console, print_json, printable
 
 if TYPE_CHECKING:
     from framepath.session.doctor import Diagnosis, GpuClockFound

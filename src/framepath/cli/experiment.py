@@ -65,8 +65,8 @@ def experiment(
     """Rank several settings in a minute, by switching between them twice a second."""
     from framepath.analysis.experiment.summary import describe_experiment
     from framepath.cli.progress import progress_bar
-    from framepath.report.terminal.comparison import print_aside, print_comparison
-    from framepath.report.text import print_json, printable
+    from framepath.reports.terminal.comparison import print_aside, print_comparison
+    from framepath.reports.text import print_json, printable
     from framepath.session.experiment.conduct import conduct
     from framepath.session.experiment.fresh_runs import next_step_text
     from framepath.session.experiment.plan import make_plan

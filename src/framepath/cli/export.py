@@ -14,6 +14,6 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
 ) -> None:
     """Write a result's raw marks for other tools."""
-    from framepath.report.export import export_result
+    from framepath.reports.export import export_result
 
     export_result(result, file_format, output, force=force)

@@ -5,7 +5,7 @@ import typer
 
 from framepath.cli.options import AsJson
 from framepath.cli.show import Full, print_summary_of
-from framepath.report.text import console, print_json, printable
+from framepath.reports.text import console, print_json, printable
 
 if TYPE_CHECKING:
     from framepath.results.records import Result

@@ -7,7 +7,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from framepath.cli.interrupts import raise_swallowed_interrupt
 from framepath.events import Notice, Step, Tell
-from framepath.report.text import console, printable
+from framepath.reports.text import console, printable
 
 
 @contextmanager

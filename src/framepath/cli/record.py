@@ -7,7 +7,7 @@ import typer
 from framepath.cli.options import AsJson
 from framepath.cli.show import Full, print_summary_of
 from framepath.errors import UsageError
-from framepath.report.text import console, printable
+from framepath.reports.text import console, printable
 
 SECONDS_IN = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60}
 

@@ -17,8 +17,8 @@ def report(
     force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
 ) -> None:
     """Write a page with charts, a summary for a forum, or one picture. All work offline."""
-    from framepath.report import write
-    from framepath.report.text import printable
+    from framepath.reports import write
+    from framepath.reports.text import printable
 
     write.report(*sources, output=output, force=force)
     use = {".md": "Paste its text into a post.", ".png": "Attach it to a post."}

@@ -10,7 +10,7 @@ import typer
 from framepath.cli.options import Append, AsJson, Force, measuring
 from framepath.cli.show import Full, print_summary_of
 from framepath.errors import FramepathError
-from framepath.report.text import printable
+from framepath.reports.text import printable
 from framepath.results.file import SUFFIX
 
 

@@ -6,7 +6,7 @@ import typer
 from framepath.cli.options import AsJson, measuring
 from framepath.errors import FramepathError
 from framepath.output import check_output
-from framepath.report.text import console, print_json, printable
+from framepath.reports.text import console, print_json, printable
 
 if TYPE_CHECKING:
     from framepath.session.selftest import SelfTest

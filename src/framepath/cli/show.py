@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from framepath.cli.options import AsJson
-from framepath.report.text import print_json
+from framepath.reports.text import print_json
 
 if TYPE_CHECKING:
     from framepath.results.reader import Runs
@@ -25,12 +25,12 @@ def show(
 
 
 def print_summary_of(source: "Runs", *, as_json: bool, full: bool = False) -> None:
-    from framepath.report.subject import subject_of
+    from framepath.reports.subject import subject_of
 
     subject = subject_of([source])
     if as_json:
         print_json(subject.as_json())
     else:
-        from framepath.report.terminal.screens import print_subject
+        from framepath.reports.terminal.screens import print_subject
 
         print_subject(subject, full=full)

@@ -5,7 +5,6 @@ None always means unknown or not applicable. A field that takes one of a few wor
 later release can add a word without closing its files to this one.
 """
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from msgspec import Meta, Struct
@@ -121,14 +120,20 @@ class Result(Struct, kw_only=True):
     capture: Capture | None = None
     blocks: list[Block] = []
 
-    # A notebook's conveniences. They need analysis and wording, so they are looked up only when called.
+    # A notebook's conveniences. They need analysis and wording, so they import them only when called.
 
     def table(self) -> "pyarrow.Table":
         """A row a signal, or a row a frame for a capture. What is missing is null."""
-        return resolve_name("framepath.report.export.table:build_table")(self)
+        from framepath.reports.export.table import build_table
+
+        return build_table(self)
 
     def __repr__(self) -> str:
-        return str(resolve_name("framepath.report.notebook:result_repr")(self))
+        from framepath.reports.notebook import result_repr
+
+        return result_repr(self)
 
     def _repr_html_(self) -> str:
-        return str(resolve_name("framepath.report.notebook:result_html")(self))
+        from framepath.reports.notebook import result_html
+
+        return result_html(self)

@@ -16,9 +16,9 @@ from framepath.app.context import App
 from framepath.app.library import MAX_NAME_CHARACTERS
 from framepath.app.links import link
 from framepath.errors import UsageError
-from framepath.report import wording
-from framepath.report.html.page import escaping_environment
-from framepath.report.wording.names import counted, hardware
+from framepath.reports import wording
+from framepath.reports.html.page import escaping_environment
+from framepath.reports.wording.names import counted, hardware
 from framepath.version import __version__
 
 Fields: TypeAlias = ImmutableMultiDict[str, str | UploadFile]

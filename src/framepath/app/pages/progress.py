@@ -10,7 +10,7 @@ from framepath.app.advice import for_app
 from framepath.app.context import App
 from framepath.app.pages.common import Fields, go, page, text
 from framepath.app.runner import Task
-from framepath.report.wording import plain
+from framepath.reports.wording import plain
 
 
 def progress(app: App, _fields: Fields) -> Response:

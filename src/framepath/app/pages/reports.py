@@ -15,9 +15,9 @@ from framepath.app.library import Library, slug
 from framepath.app.links import link
 from framepath.app.pages.common import Fields, fill, text, texts
 from framepath.errors import UsageError
-from framepath.report.html import html_page
-from framepath.report.subject import Subject, subject_of
-from framepath.report.write import render
+from framepath.reports.html import html_page
+from framepath.reports.subject import Subject, subject_of
+from framepath.reports.write import render
 from framepath.results.reader import load
 from framepath.results.records import Result
 

@@ -1,0 +1,40 @@
+"""A result's raw marks, in formats that other tools read."""
+
+from pathlib import Path
+
+from framepath.errors import UsageError
+from framepath.output import replacing
+from framepath.reports.destination import check_destination
+from framepath.results.reader import PathLike, load
+from framepath.results.records import Result
+
+FORMATS = {".csv": "csv", ".parquet": "parquet", ".pftrace": "perfetto"}
+
+
+def export(
+    source: Result | PathLike, output: PathLike, *, format: str | None = None, force: bool = False
+) -> Path:
+    """Writes a result as `csv`, `parquet` or `perfetto`, by default as its name says, and gives its path."""
+    path = Path(output)
+    file_format = format or FORMATS.get(path.suffix.lower())
+    if file_format is None or file_format not in FORMATS.values():
+        raise UsageError(
+            f"Can't tell how to write {path}. The formats are csv, parquet and perfetto: name one, "
+            "or end the name in .csv, .parquet or .pftrace."
+        )
+    export_result(source, file_format, path, force=force)
+    return path
+
+
+def export_result(source: Result | PathLike, file_format: str, path: Path, *, force: bool = False) -> None:
+    check_destination(path, [] if isinstance(source, Result) else [Path(source)], force=force)
+    result = source if isinstance(source, Result) else load(source)
+    # Each writer's library is slow to import, and only one is needed.
+    if file_format == "perfetto":
+        from framepath.reports.export.trace import write_trace as write
+    elif file_format == "parquet":
+        from framepath.reports.export.table import write_parquet as write
+    else:
+        from framepath.reports.export.table import write_csv as write
+    with replacing(path) as partial, partial.open("wb") as file:
+        write(result, file)

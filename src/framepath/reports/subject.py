@@ -1,0 +1,93 @@
+"""What a report is about, read and described once for whichever front end shows it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from framepath.analysis.capture.summary import CaptureSummary
+from framepath.analysis.public import Json
+from framepath.analysis.run.summary import RunSummary
+from framepath.analysis.summarize import read_and_describe
+from framepath.errors import UsageError
+from framepath.reports.wording.answer import Answer
+from framepath.results.experiment import is_experiment
+from framepath.results.file import SUFFIX
+from framepath.results.reader import Runs
+from framepath.results.records import Result
+
+if TYPE_CHECKING:
+    from framepath.analysis.comparison.result import Comparison
+    from framepath.analysis.experiment.summary import ExperimentSummary
+    from framepath.analysis.repeats.spread import Spread
+
+Described: TypeAlias = "RunSummary | CaptureSummary | Spread | Comparison | ExperimentSummary"
+
+
+@dataclass
+class Subject:
+    summary: Described
+    results: list[Result] = field(default_factory=list)
+    """The one result, or the repeats. Empty for a comparison and an experiment."""
+    sources: Sequence[Runs] = ()
+
+    @cached_property
+    def answer(self) -> Answer:
+        return answer_of(self.summary, self.results)
+
+    def as_json(self) -> Json | list[Json]:
+        """As `show --json` prints it."""
+        if hasattr(self.summary, "as_json"):
+            return self.summary.as_json()
+        from framepath.analysis.comparison.public import comparison_json
+
+        return comparison_json(self.summary)
+
+    @property
+    def comparison(self) -> "Comparison | None":
+        """A comparison itself, or an experiment's once it has one."""
+        from framepath.analysis.comparison.result import Comparison
+
+        summary = self.summary
+        return summary if isinstance(summary, Comparison) else getattr(summary, "comparison", None)
+
+
+def answer_of(summary: Described, results: Sequence[Result] = ()) -> Answer:
+    """Each kind's wording is imported as it is needed, because the statistics take a second to import."""
+    if isinstance(summary, RunSummary):
+        from framepath.reports.wording.run import run_answer
+
+        return run_answer(summary)
+    from framepath.analysis.comparison.result import Comparison
+    from framepath.analysis.repeats.spread import Spread
+    from framepath.reports.wording import capture, comparison, repeats
+
+    if isinstance(summary, CaptureSummary):
+        return capture.capture_answer(summary)
+    if isinstance(summary, Spread):
+        return repeats.repeats_answer(summary, results[0].system if results else None)
+    if isinstance(summary, Comparison):
+        return comparison.comparison_answer(summary)
+    return comparison.experiment_answer(summary)
+
+
+def subject_of(sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshold: str = "2%") -> Subject:
+    """One source is a result, repeats, an experiment or a folder of sides. Several are compared."""
+    if not sources:
+        raise UsageError(f"There is nothing to report. Give a {SUFFIX} file, or a folder of them.")
+    first = sources[0]
+    if len(sources) == 1 and isinstance(first, str | os.PathLike) and _may_hold_sides(Path(first)):
+        from framepath.analysis.repeats.sides import sides_in
+
+        sources = sides_in([Path(first)])
+    if len(sources) > 1:
+        from framepath.analysis.comparison import compare_runs
+
+        return Subject(compare_runs(sources, metrics=metrics, threshold=threshold), sources=sources)
+    return Subject(*read_and_describe(sources[0]), sources)
+
+
+def _may_hold_sides(path: Path) -> bool:
+    return os.path.isdir(path) and not is_experiment(path)  # noqa: PTH112  (as in load_runs)

@@ -1,0 +1,65 @@
+"""Each finding in words, once, for the terminal, the reports and the app."""
+
+from framepath.analysis.names import MODE_NAMES, MODE_PHRASES, series_name
+from framepath.reports.wording.answer import Answer, Caution, Cell, Finding, NextStep, Severity, Table, Tile
+from framepath.reports.wording.cautions import caution_of, cautions_of, shared_cautions
+from framepath.reports.wording.details import (
+    HEADLINES,
+    NO_GPU,
+    calibration_sentence,
+    clock_sentence,
+    frame_note,
+    furthest_above_median,
+    leading_stages,
+    measured_modes,
+    score_interval,
+    screen_sentence,
+    setup,
+    tail_sentences,
+    why_missing,
+    why_missing_throughout,
+    why_no_test,
+    why_not_run,
+)
+from framepath.reports.wording.glossary import GLOSSARY, terms_of
+from framepath.reports.wording.names import duration, figure_name, plain, stage_name, value_text
+
+__all__ = [
+    "GLOSSARY",
+    "HEADLINES",
+    "MODE_NAMES",
+    "MODE_PHRASES",
+    "NO_GPU",
+    "Answer",
+    "Caution",
+    "Cell",
+    "Finding",
+    "NextStep",
+    "Severity",
+    "Table",
+    "Tile",
+    "calibration_sentence",
+    "caution_of",
+    "cautions_of",
+    "clock_sentence",
+    "duration",
+    "figure_name",
+    "frame_note",
+    "furthest_above_median",
+    "leading_stages",
+    "measured_modes",
+    "plain",
+    "score_interval",
+    "screen_sentence",
+    "series_name",
+    "setup",
+    "shared_cautions",
+    "stage_name",
+    "tail_sentences",
+    "terms_of",
+    "value_text",
+    "why_missing",
+    "why_missing_throughout",
+    "why_no_test",
+    "why_not_run",
+]

@@ -1,0 +1,55 @@
+"""A report as a file, in the form that its name asks for."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from framepath.errors import UsageError
+from framepath.output import replacing
+from framepath.reports.destination import check_destination
+from framepath.reports.subject import Subject, subject_of
+from framepath.results.reader import PathLike, Runs
+
+# Other names get HTML, as they always have. These would pass for what they are not.
+UNWRITTEN = (".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf")
+
+
+def report(
+    *sources: Runs,
+    output: PathLike,
+    force: bool = False,
+    metrics: Sequence[str] = (),
+    threshold: str = "2%",
+) -> Path:
+    """Writes a page (.html), a summary (.md) or a picture (.png), and gives its path.
+
+    A source is a result, a result file, a folder or list of repeats, or an experiment's folder. Several are
+    compared, each with the first, and so are the folders in a folder.
+    `metrics` and `threshold` are `compare`'s.
+    """
+    path = Path(output)
+    suffix = path.suffix.lower()
+    if suffix in UNWRITTEN:
+        raise UsageError(f"framepath writes no {suffix} files. End the name in .html, .md or .png.")
+    check_destination(
+        path, [Path(each) for each in sources if isinstance(each, str | os.PathLike)], force=force
+    )
+    content = render(subject_of(sources, metrics=metrics, threshold=threshold), suffix)
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+    return path
+
+
+def render(subject: Subject, suffix: str) -> bytes:
+    # Each writer's library is slow to import, and only one is needed.
+    if suffix in (".md", ".markdown"):
+        from framepath.reports.markdown import markdown
+
+        return markdown(subject.answer).encode()
+    if suffix == ".png":
+        from framepath.reports.picture.page import picture
+
+        return picture(subject)
+    from framepath.reports.html import html_page
+
+    return html_page(subject).encode()
