@@ -15,7 +15,7 @@ import targets
 
 import framepath
 from framepath.analysis.run.timeline import build_timeline
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 
 BLOCK_SIGNALS = 1500
 # A round is a block of each of three modes, and a signal comes every 10 ms.

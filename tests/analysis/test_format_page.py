@@ -3,10 +3,9 @@
 import re
 from pathlib import Path
 
+from framepath import summarize
 from framepath.analysis.comparison import compare
-from framepath.analysis.repeats.spread import describe_spread
 from framepath.analysis.run import warnings
-from framepath.analysis.run.summary import summarize_result
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.file import APPLICATION_ID, SCHEMA
 from framepath.results.marks import LATENCY_TABLES, PERFORMANCE_TABLES
@@ -30,7 +29,7 @@ def test_the_file():
 
 
 def test_the_summary_and_the_spread():
-    summary, spread = summarize_result(make_result()), describe_spread([make_result()])
+    summary, spread = summarize(make_result()), summarize([make_result()])
     parts = [summary[key] for key in ("calibration", "clock", "performance", "score")]
     parts += [summary["tails"]["loaded"], summary["blocks"][0], summary["performance"]["gpu"]]
     assert absent(summary, *parts, spread, spread["figures"]["performance.gpu.p50"]) == set()

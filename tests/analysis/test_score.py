@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from framepath.analysis.public import as_json
 from framepath.analysis.run.score import COMPONENTS, describe_score, score_of
 from framepath.analysis.run.timeline import build_timeline
-from framepath.results.marks import MODES, PAIR_COLUMNS, empty_table
+from framepath.results.marks import PAIR_COLUMNS, empty_table
+from framepath.results.modes import DEFAULT_MODES
 
 from support.synthetic import PERFORMANCE_MS, STAGES_MS, make_result
 
@@ -43,7 +44,7 @@ def test_a_slower_component_lowers_the_score(figures_ms, key, factor):
 
 @settings(max_examples=40)
 @given(
-    mode=st.sampled_from(MODES),
+    mode=st.sampled_from(DEFAULT_MODES),
     data=st.data(),
     every=st.sampled_from([1, 2, 20, 130]),
     added_ms=st.floats(0.001, 0.8),

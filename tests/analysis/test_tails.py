@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from framepath.analysis.run.periods import find_period_ms
-from framepath.analysis.run.summary import summarize_result
+from framepath import summarize
+from framepath.analysis.periods import find_period_ms
 from framepath.results.marks import MISSING
 from framepath.results.stages import CONSECUTIVE
 
@@ -19,7 +19,7 @@ def spiky(stage, spike_ms=3.0, every=80):
 
 
 def tails_of(result):
-    return summarize_result(result)["tails"]["baseline"]
+    return summarize(result)["tails"]["baseline"]
 
 
 @pytest.mark.parametrize("stage", CONSECUTIVE)
@@ -111,7 +111,7 @@ def held_up(rows):
     for block in result.blocks:
         signals = block.tables["signals"]
         signals["deadline"][rows(signals["signal"])] -= 7_000_000
-    return summarize_result(result)
+    return summarize(result)
 
 
 def test_a_stall_that_holds_up_the_signal_is_found_from_the_deadline():

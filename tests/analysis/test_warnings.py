@@ -3,8 +3,8 @@
 import pytest
 from msgspec.structs import replace
 
+from framepath import summarize
 from framepath.analysis.public import as_json
-from framepath.analysis.run.summary import summarize_result
 from framepath.analysis.run.timeline import build_timeline
 from framepath.analysis.run.warnings import find_warnings
 from framepath.results.marks import MISSING, PAIR_COLUMNS, empty_table
@@ -125,7 +125,7 @@ def test_a_signal_whose_marks_are_out_of_order_is_missing_in_every_stage(table, 
     result = make_result()
     result.blocks[0].tables[table][mark][10:13] += 300_000_000
     assert raised(result) == {"marks_out_of_order": 3}
-    summary = summarize_result(result)
+    summary = summarize(result)
     for stage in "core_latency", *CONSECUTIVE:
         figures = summary["latency_path"]["baseline"][stage]
         assert figures["missing"] == 3 and 0 < figures["min_ms"] < figures["max_ms"] < 1
@@ -137,5 +137,5 @@ def test_presents_marks_out_of_order_cost_presentation_alone():
     frames = result.blocks[0].tables["frames"]
     frames["present_end"][10] = frames["present_start"][10] - 1
     assert raised(result) == {"marks_out_of_order": 1}
-    stages = summarize_result(result)["latency_path"]["baseline"]
+    stages = summarize(result)["latency_path"]["baseline"]
     assert (stages["present_call"]["missing"], stages["core_latency"]["missing"]) == (1, 0)

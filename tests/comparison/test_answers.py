@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from framepath import summarize
 from framepath.analysis import figures
 from framepath.analysis.comparison import compare, compare_runs
 from framepath.analysis.comparison.advice import Effort
@@ -11,8 +12,6 @@ from framepath.analysis.comparison.conclusion import conclude
 from framepath.analysis.comparison.result import Contrast, Focus, SideSummary
 from framepath.analysis.comparison.threshold import parse_threshold
 from framepath.analysis.repeats.sides import load_sides
-from framepath.analysis.repeats.spread import describe_spread
-from framepath.analysis.run.summary import summarize_result
 from framepath.analysis.welch import Estimate
 from framepath.results.marks import MISSING
 
@@ -154,7 +153,7 @@ def test_without_a_gpu_the_cpus_stages_are_judged():
     slower = compare(before, runs(5, 0.05))
     assert (slower["primary"], slower["gate"]["exit_code"], slower["stage"]) == ([key], 3, "cpu_processing")
     assert compare(before, runs(5))["gate"]["exit_code"] == 0
-    spread = describe_spread(before)["figures"]
+    spread = summarize(before)["figures"]
     assert spread[key]["mean_ms"] == pytest.approx(0.261, rel=0.01)
     assert spread["baseline.cpu_processing.p50"]["count"] == 3
 
@@ -162,7 +161,7 @@ def test_without_a_gpu_the_cpus_stages_are_judged():
 @pytest.mark.parametrize("statistic", ["mean", "p90", "p95", "p99.9", "p99_9", "max"])
 def test_a_metric_may_be_any_statistic_of_show(statistic, long_run):
     comparison = compare(long_run, long_run, metrics=[f"baseline.core_latency.{statistic}"])
-    shown = summarize_result(long_run)["latency_path"]["baseline"]["core_latency"]
+    shown = summarize(long_run)["latency_path"]["baseline"]["core_latency"]
     (key,) = comparison["primary"]
     assert comparison["metrics"][key]["a_ms"] == shown[f"{statistic.replace('.', '_')}_ms"]
 
@@ -174,7 +173,7 @@ def long_run():
 
 def test_a_culprit_appears_or_goes_only_between_traced_sides(repeats):
     hogged, calm = traced_result(label="hogged"), traced_result(seed=1, label="calm", adjust=None)
-    (culprit,) = summarize_result(hogged)["causes"]["baseline"]["culprits"]
+    (culprit,) = summarize(hogged)["causes"]["baseline"]["culprits"]
     appeared, went = compare(calm, hogged), compare(hogged, calm)
     assert [(each["change"], each["name"]) for each in appeared["culprits"]] == [
         ("appeared", culprit["name"])
@@ -194,4 +193,4 @@ def test_words_of_a_later_release_crash_nothing(repeats):
         run.blocks[0].mode = "later"
         run.settings = replace(run.settings, modes=(*run.settings.modes, "later"))
     assert compare(*runs)["primary"] == [BASELINE.key, "loaded.core_latency.p50"]
-    assert describe_spread(runs)["runs"] == 2
+    assert summarize(runs)["runs"] == 2

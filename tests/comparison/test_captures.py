@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from framepath import summarize
 from framepath.analysis.comparison import compare, compare_runs
 from framepath.analysis.repeats.facts import check_repeats
-from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
 from framepath.reports.export.sides import write_csv
 from framepath.results.capture import SAMPLED_COLUMN
@@ -72,7 +72,7 @@ def test_a_named_figure_decides_the_gate_but_does_not_hide_the_lows():
 
 def test_the_rates_are_those_of_show():
     capture = make_capture(frames=5000)
-    rates, shown = compare(capture, capture)["rates"], summarize_result(capture)["capture"]
+    rates, shown = compare(capture, capture)["rates"], summarize(capture)["capture"]
     assert len(rates) == 4
     assert {key: rate["a"] for key, rate in rates.items()} == {
         key: shown[key.removeprefix("capture.")] for key in rates

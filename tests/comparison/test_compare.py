@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from framepath import summarize
 from framepath.analysis.comparison import compare
 from framepath.analysis.figures import FIGURES
 from framepath.analysis.repeats.run_figures import Run
-from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError, UsageError
 from framepath.results.marks import MISSING, PAIR_COLUMNS, empty_table
 from framepath.results.stages import SCREEN_STAGES, STAGES
@@ -58,9 +58,7 @@ def test_the_stages_add_up_to_the_change_in_the_mean_largest_first(before, repea
     stages = compare(before, after)["attribution"]["baseline"]
     assert [stage["stage"] for stage in stages[:2]] == ["gpu_execution", "cpu_processing"]
     a_ms, b_ms = (
-        np.mean(
-            [summarize_result(run)["latency_path"]["baseline"]["core_latency"]["mean_ms"] for run in side]
-        )
+        np.mean([summarize(run)["latency_path"]["baseline"]["core_latency"]["mean_ms"] for run in side])
         for side in (before, after)
     )
     assert sum(stage["delta_mean_ms"] for stage in stages) == pytest.approx(b_ms - a_ms, abs=1e-6)
@@ -121,7 +119,7 @@ def test_zero_variance(repeats):
 
 def test_single_runs_are_provisional_and_their_figures_are_those_of_show(before):
     after = make_result(seed=1, signals=260)
-    comparison, summary = compare(before, after), summarize_result(after)
+    comparison, summary = compare(before, after), summarize(after)
     assert comparison["provisional"]
     assert comparison["headline"].startswith("Provisional: ")
     assert "provisional" in codes(comparison)
@@ -274,7 +272,7 @@ def test_a_captures_figures_are_those_of_show_with_generated_frames():
     capture = make_capture()
     presents = capture.blocks[0].tables["presents"]
     presents["generated"][::2], presents["frame_time_ns"][::2] = 1, 1000
-    metrics, figures = compare(capture, capture)["metrics"], summarize_result(capture)["capture"]
+    metrics, figures = compare(capture, capture)["metrics"], summarize(capture)["capture"]
     for key, change in metrics.items():
         _, series, statistic = key.split(".")
         assert change["a_ms"] == pytest.approx(figures[series][f"{statistic}_ms"])

@@ -7,10 +7,10 @@ import pytest
 from msgspec.structs import replace
 from rich.console import Console
 
+from framepath import summarize
 from framepath.analysis.comparison import compare
 from framepath.analysis.repeats.facts import check_repeats, usable_repeats
-from framepath.analysis.repeats.spread import describe_spread, spread_of
-from framepath.analysis.run.summary import summarize_result
+from framepath.analysis.repeats.spread import spread_of
 from framepath.errors import FramepathError
 from framepath.reports.terminal.repeats import spread_summary
 
@@ -47,7 +47,7 @@ def test_benchmarks_and_captures_do_not_mix_nor_do_two_games(repeats):
 
 def test_repeats_may_span_boots_seeds_and_labels(repeats):
     change = {"system": {"boot_id": "b", "timer_resolution_ms": 0.5}, "settings": {"seed": 7}}
-    spread = describe_spread(repeats(2) + repeats(1, seed=5, label="again", change=change))
+    spread = summarize(repeats(2) + repeats(1, seed=5, label="again", change=change))
     assert (spread["runs"], spread["boots"]) == (3, 2)
     assert [warning["code"] for warning in spread["warnings"]] == ["unsteady_setting"]
 
@@ -65,7 +65,7 @@ def test_a_run_that_was_cut_short_is_left_out_and_does_not_spoil_its_folder(repe
 
 def test_the_spread_is_of_the_figures_that_show_gives(repeats):
     runs = repeats(4)
-    spread, scores = describe_spread(runs), [summarize_result(run)["score"]["value"] for run in runs]
+    spread, scores = summarize(runs), [summarize(run)["score"]["value"] for run in runs]
     score = spread["figures"]["score"]
     assert (score["runs"], score["min"], score["max"]) == (scores, min(scores), max(scores))
     assert score["variation"] == pytest.approx(np.std(scores, ddof=1) / np.mean(scores))
@@ -73,7 +73,7 @@ def test_the_spread_is_of_the_figures_that_show_gives(repeats):
 
 
 def test_one_run_has_no_variation(repeats):
-    figure = describe_spread(repeats(1))["figures"][BASELINE]
+    figure = summarize(repeats(1))["figures"][BASELINE]
     assert figure["variation"] is figure["stdev_ms"] is None
 
 
@@ -102,7 +102,7 @@ def test_disagreement_names_the_stage_and_the_reading_that_moves_with_it(
     for run, value in zip(runs, values, strict=True):
         for block in run.blocks:
             block.telemetry = replace(block.telemetry, **{reading: value})
-    warning = describe_spread(runs)["warnings"][0]
+    warning = summarize(runs)["warnings"][0]
     assert (warning["code"], warning["figure"]) == ("runs_disagree", BASELINE)
     assert f"most of all in {stage}." in warning["message"]
     assert cause in warning["message"]
@@ -112,12 +112,12 @@ def test_disagreement_names_the_stage_and_the_reading_that_moves_with_it(
 def test_a_virtual_machines_host_is_the_likely_cause_of_an_unsteady_cpu_alone(repeats, stage, blamed):
     options = {"modes": ("baseline",), "change": {"system": {"virtual_machine": True}}}
     runs = [repeats(1, seed=i, add_ms={stage: 0.02 * i}, **options)[0] for i in range(4)]
-    assert ("virtual machine's host" in describe_spread(runs)["warnings"][0]["cause"]) == blamed
+    assert ("virtual machine's host" in summarize(runs)["warnings"][0]["cause"]) == blamed
 
 
 def test_a_loose_score_names_its_component_and_prints_as_plain_text(repeats):
     runs = [repeats(1, seed=i, label="[red]\x1b[2J", scale={"cpu_multi": 1 + i / 3})[0] for i in range(3)]
-    spread = describe_spread(runs)
+    spread = summarize(runs)
     assert "most of all in performance.cpu_multi.p50" in spread["warnings"][0]["message"]
     out = io.StringIO()
     Console(file=out, width=80).print(spread_summary(spread_of(runs)))
@@ -127,7 +127,7 @@ def test_a_loose_score_names_its_component_and_prints_as_plain_text(repeats):
 
 
 def test_captures_have_a_spread():
-    spread = describe_spread([make_capture(seed=i, frame_time_ms=10 + i) for i in range(3)])
+    spread = summarize([make_capture(seed=i, frame_time_ms=10 + i) for i in range(3)])
     assert spread["figures"]["capture.frame_time.p50"]["variation"] == pytest.approx(1 / 11, rel=0.05)
     assert spread["warnings"][0]["code"] == "runs_disagree"
 

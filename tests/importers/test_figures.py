@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from framepath import summarize
 from framepath.analysis.capture.summary import describe_capture
-from framepath.analysis.run.summary import summarize_result
 from framepath.reports.terminal.capture import capture_summary
 from framepath.results.capture import CAPTURE_SERIES
 
@@ -18,7 +18,7 @@ def stutter(times_ms):
 
 
 def test_rates_follow_their_definitions():
-    capture = summarize_result(make_capture(frames=5000, adjust=stutter))["capture"]
+    capture = summarize(make_capture(frames=5000, adjust=stutter))["capture"]
     assert capture["average_fps"] == pytest.approx(5000 / 50.9)
     assert capture["one_percent_low_fps"] == pytest.approx(1000 / 28)
     assert capture["point_one_percent_low_fps"] == pytest.approx(10)
@@ -28,14 +28,14 @@ def test_rates_follow_their_definitions():
 
 @pytest.mark.parametrize(("frames", "enough"), [(499, False), (500, True)])
 def test_a_low_needs_five_frames_beyond_it(frames, enough):
-    summary = summarize_result(make_capture(frames=frames))
+    summary = summarize(make_capture(frames=frames))
     assert (summary["capture"]["one_percent_low_fps"] is not None) == enough
     assert summary["capture"]["point_one_percent_low_fps"] is None
     assert [warning["code"] for warning in summary["warnings"]] == ([] if enough else ["few_frames"])
 
 
 def test_a_loading_screen_is_kept_and_warned_of():
-    summary = summarize_result(make_capture(adjust=lambda times_ms: np.put(times_ms["frame_time"], 9, 2500)))
+    summary = summarize(make_capture(adjust=lambda times_ms: np.put(times_ms["frame_time"], 9, 2500)))
     assert summary["capture"]["frame_time"]["max_ms"] == 2500
     assert [(warning["code"], warning["value"]) for warning in summary["warnings"]] == [("long_frame", 2500)]
 
@@ -59,7 +59,7 @@ def test_a_result_with_no_usable_time_has_no_figures(rows):
     result = make_capture()
     presents = result.blocks[0].tables["presents"]
     presents.update({name: np.full(rows, -1) for name in presents})
-    summary = summarize_result(result)
+    summary = summarize(result)
     assert (summary["capture"]["average_fps"], summary["capture"]["not_displayed_share"]) == (None, None)
     assert "Average        missing." in capture_summary(describe_capture(result)).plain
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from framepath import summarize
 from framepath.analysis.capture.summary import capture_time_s, describe_capture
-from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
 from framepath.presentmon.presents import presents_in_ticks
 from framepath.reports.terminal.capture import capture_summary
@@ -121,8 +121,8 @@ def test_an_import_is_sound_or_refused(imported, tmp_path, log_format, data):
         assert "game.csv" in str(error)
         return
     save(result, tmp_path / "game.framepath", force=True)
-    summary = summarize_result(load(tmp_path / "game.framepath"))
-    assert json.loads(json.dumps(summary, allow_nan=False)) == summarize_result(result)
+    summary = summarize(load(tmp_path / "game.framepath"))
+    assert json.loads(json.dumps(summary, allow_nan=False)) == summarize(result)
     time_s = capture_time_s(result).tolist()
     assert time_s == sorted(time_s)
     assert time_s[0] == 0

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from framepath.analysis.run.summary import summarize_result
+from framepath import summarize
 from framepath.results.reader import load
 
 from support.captures import write_log
@@ -21,7 +21,7 @@ def test_the_saved_result_has_the_figures_that_were_printed(log, tmp_path):
     output = tmp_path / "game.framepath"
     options = "--process", "game", "--swap-chain", "1f2a3b4c5d0", "--from", 1, "--to", 3, "--label", "after"
     summary = framepath_json("import", log, "-o", output, *options)
-    assert summary == summarize_result(load(output))
+    assert summary == summarize(load(output))
     assert (summary["kind"], summary["label"]) == ("capture", "after")
     assert summary["capture"]["duration_s"] == pytest.approx(2, abs=0.03)
     assert tmp_path.name.encode() not in output.read_bytes()

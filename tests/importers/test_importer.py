@@ -4,8 +4,8 @@ import msgspec
 import numpy as np
 import pytest
 
+from framepath import summarize
 from framepath.analysis.capture.summary import capture_series_ms, capture_time_s
-from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError, UsageError
 
 from support.captures import HEADERS, edited, renamed, simulate, table, text, with_generated_frames
@@ -24,11 +24,11 @@ def assert_series(result, name, expected_ms, rows=slice(None)):
 
 
 def figures(result):
-    return summarize_result(result)["capture"]
+    return summarize(result)["capture"]
 
 
 def codes(result):
-    return {warning["code"] for warning in summarize_result(result)["warnings"]} - {"few_frames"}
+    return {warning["code"] for warning in summarize(result)["warnings"]} - {"few_frames"}
 
 
 @pytest.mark.parametrize("column_set", HEADERS)
@@ -83,7 +83,7 @@ USELESS_CLOCKS = {
 def test_no_figure_depends_on_how_the_clock_is_written(imported, clock):
     name, write = (CLOCKS | USELESS_CLOCKS)[clock]
     rows = renamed(edited(table(GAME), TimeInQPC=write, CPUStartQPC=None), TimeInQPC=name)
-    assert summarize_result(imported(rows)) == summarize_result(imported(table(GAME)))
+    assert summarize(imported(rows)) == summarize(imported(table(GAME)))
 
 
 @pytest.mark.parametrize("clock", CLOCKS)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from framepath import summarize
 from framepath.analysis.capture.summary import capture_series_ms, capture_time_s
-from framepath.analysis.run.summary import summarize_result
 from framepath.presentmon.join import join_presents
 from framepath.presentmon.presents import presents_in_ticks
 from framepath.results.marks import MISSING
@@ -67,7 +67,7 @@ def test_real_rows_join_to_the_frames_that_made_them(suffix):
     "path", sorted(FOLDER.rglob("*.csv")), ids=lambda path: f"{path.parent.name}/{path.name}"
 )
 def test_every_real_log_imports_with_the_mean_frame_time_of_its_rows(path):
-    capture = summarize_result(import_capture(path))["capture"]
+    capture = summarize(import_capture(path))["capture"]
     lines = [line for line in path.read_text("utf-8-sig").lower().splitlines() if not line.startswith("//")]
     chain = int(capture["swap_chain"], 16)
     rows = [row for row in csv.DictReader(lines) if int(row["swapchainaddress"], 16) == chain]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from framepath.analysis.run.summary import summarize_result
+from framepath import summarize
 from framepath.errors import FramepathError
 from framepath.importers import log, rows
 from framepath.session.importing import import_capture
@@ -55,14 +55,14 @@ SAME_RESULT = {
 @pytest.mark.parametrize("form", SAME_RESULT)
 def test_the_result_is_the_clean_files(imported, form, column_set):
     clean = table(GAME, column_set)
-    assert summarize_result(imported(SAME_RESULT[form](clean))) == summarize_result(imported(clean))
+    assert summarize(imported(SAME_RESULT[form](clean))) == summarize(imported(clean))
 
 
 def test_the_result_does_not_depend_on_where_batches_end(imported, monkeypatch):
     crowd = table(GAME + simulate(30, process_id=7, seed=1))
-    whole = summarize_result(imported(crowd))
+    whole = summarize(imported(crowd))
     monkeypatch.setattr(rows, "BATCH_CHARS", 700)
-    assert summarize_result(imported(crowd)) == whole
+    assert summarize(imported(crowd)) == whole
     crowd[80][7] = "fast"
     with pytest.raises(FramepathError, match="line 81: MsBetweenPresents is 'fast'"):
         imported(crowd)
@@ -78,9 +78,9 @@ def test_a_last_row_cut_anywhere_never_gives_a_wrong_time(imported, last_column)
     full = table(GAME[:8])
     whole = text([row[: full[0].index(last_column) + 1] for row in full])
     start = whole.rindex("game.exe")
-    without, complete = (summarize_result(imported(log))["capture"] for log in (whole[:start], whole))
+    without, complete = (summarize(imported(log))["capture"] for log in (whole[:start], whole))
     for end in range(start + 1, len(whole)):
-        summary = summarize_result(imported(whole[:end]))
+        summary = summarize(imported(whole[:end]))
         cut = "cut_last_row" in [warning["code"] for warning in summary["warnings"]]
         assert summary["capture"]["frame_time"] == (without if cut else complete)["frame_time"], whole[
             start:end

@@ -7,7 +7,7 @@ from contextlib import closing
 import msgspec
 import pytest
 
-from framepath.analysis.run.summary import summarize_result
+from framepath import summarize
 from framepath.errors import FramepathError
 from framepath.results import reader
 from framepath.results.file import FORMAT, checksum
@@ -47,7 +47,7 @@ def refusal(path):
 def test_a_result_reads_back_the_same(result, tmp_path):
     path = tmp_path / "a #1 100% é" / "r.framepath"
     save(result, path)
-    assert summarize_result(load(path)) == summarize_result(result)
+    assert summarize(load(path)) == summarize(result)
 
 
 def test_every_committed_block_is_readable_while_the_run_goes_on(tmp_path):
@@ -57,7 +57,7 @@ def test_every_committed_block_is_readable_while_the_run_goes_on(tmp_path):
         seen = load(writer.path)
         assert (len(seen.blocks), seen.complete) == (count, False)
     writer.commit(whole)
-    assert summarize_result(load(writer.path)) == summarize_result(whole)
+    assert summarize(load(writer.path)) == summarize(whole)
 
 
 def test_blocks_can_be_stored_again_once_more_is_known(tmp_path):
@@ -91,7 +91,7 @@ def test_a_writer_killed_in_a_commit_leaves_the_earlier_blocks_and_reading_chang
             shutil.copyfile(f"{path}{suffix}", f"{killed}{suffix}")
     before = {file: file.read_bytes() for file in killed.parent.iterdir()}
     assert before[killed] != path.read_bytes()
-    assert summarize_result(load(killed)) == summarize_result(small())
+    assert summarize(load(killed)) == summarize(small())
     assert {file: file.read_bytes() for file in killed.parent.iterdir()} == before
 
 

@@ -11,9 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from framepath import summarize
 from framepath.analysis.comparison import compare
-from framepath.analysis.repeats.spread import describe_spread
-from framepath.analysis.run.summary import summarize_result
 from framepath.errors import FramepathError
 from framepath.results.file import checksum
 from framepath.results.reader import load
@@ -57,9 +56,9 @@ def sample(request, tmp_path_factory):
 def analyse(path, original):
     try:
         result = load(path)
-        json.dumps(summarize_result(result), allow_nan=False)
+        json.dumps(summarize(result), allow_nan=False)
         json.dumps(compare(original, result), allow_nan=False)
-        json.dumps(describe_spread([original, result]), allow_nan=False)
+        json.dumps(summarize([original, result]), allow_nan=False)
     except FramepathError as error:
         assert str(error).endswith(".")
 
@@ -92,7 +91,7 @@ def test_damaged_bytes_never_change_a_figure(sample, data):
     except FramepathError as error:
         assert str(path) in str(error)
     else:
-        assert summarize_result(result) == summarize_result(original)
+        assert summarize(result) == summarize(original)
 
 
 @settings(max_examples=30)

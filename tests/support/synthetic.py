@@ -3,7 +3,8 @@
 import numpy as np
 
 from framepath.results.machine import System, Telemetry
-from framepath.results.marks import FRAME_COLUMNS, MISSING, MODES, PAIR_COLUMNS, ScreenState, empty_table
+from framepath.results.marks import FRAME_COLUMNS, MISSING, PAIR_COLUMNS, ScreenState, empty_table
+from framepath.results.modes import DEFAULT_MODES
 from framepath.results.presentation import Presentation
 from framepath.results.records import (
     Block,
@@ -102,7 +103,7 @@ def performance_block(times_ms):
 
 
 def make_result(
-    *, seed=0, blocks=4, signals=150, modes=MODES, noise=0.02, adjust=None, screen=False, **fields
+    *, seed=0, blocks=4, signals=150, modes=DEFAULT_MODES, noise=0.02, adjust=None, screen=False, **fields
 ):
     """A complete benchmark. `adjust(mode, round, times_ms)` may change a block's arrays of times in place."""
     rng = np.random.default_rng(seed)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from framepath.analysis.causes.bursts import find_period_ms
 from framepath.analysis.causes.selftest import check_trace
 from framepath.analysis.causes.summary import describe_causes
+from framepath.analysis.periods import burst_period_ms
 from framepath.analysis.run.summary import describe_run
 from framepath.analysis.run.timeline import build_timeline
 from framepath.reports.wording.causes import cause_findings, trace_caveat
@@ -245,10 +245,10 @@ def test_the_self_test_fails_unless_its_own_hog_is_named():
 def test_a_period_is_found_from_a_third_of_its_bursts(period_ms):
     rng = np.random.default_rng(1)
     ends_ms = np.cumsum(period_ms * rng.normal(1, 0.005, 60))
-    assert find_period_ms([ends_ms[rng.random(60) < 0.35]]) == pytest.approx(period_ms, rel=0.01)
+    assert burst_period_ms([ends_ms[rng.random(60) < 0.35]]) == pytest.approx(period_ms, rel=0.01)
 
 
 def test_random_bursts_have_no_period():
     rng = np.random.default_rng(2)
-    found = [find_period_ms([rng.uniform(0, 30_000, count)]) for count in rng.integers(5, 300, 300)]
+    found = [burst_period_ms([rng.uniform(0, 30_000, count)]) for count in rng.integers(5, 300, 300)]
     assert found == [None] * 300

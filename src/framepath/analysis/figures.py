@@ -19,7 +19,8 @@ from framepath.analysis.run.score import scores_by_round
 from framepath.analysis.samples import CPU_PATH, Samples
 from framepath.errors import UsageError
 from framepath.results.capture import CAPTURE_SERIES
-from framepath.results.marks import LATENCY_MODES, PERFORMANCE_TESTS, Floats
+from framepath.results.marks import PERFORMANCE_TESTS, Floats
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE, STAGES, Stage
 
 # A percentage of a stage that is nearly zero is less than a clock's tick.

@@ -1,6 +1,6 @@
 """What modes, stages and series are called for someone who has only played games. Keys stay in the JSON."""
 
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 
 MODE_NAMES = {"baseline": "Idle", "loaded": "Under load", "performance": "Speed tests"}
 # As it ends a sentence.

@@ -13,7 +13,7 @@ from framepath.errors import FramepathError
 from framepath.reports.subject import subject_of
 from framepath.reports.wording import Severity, Tile
 from framepath.results.file import SUFFIX
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 LEADING_TILES = 2

@@ -8,7 +8,7 @@ from framepath.app.entry import Entry
 from framepath.app.library import ADDED
 from framepath.reports.wording import MODE_PHRASES, duration
 from framepath.reports.wording.comparison import fact_name
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 
 MAX_RUNS = 60
 LEFT, RIGHT, TOP, BOTTOM = 3, 97, 20, 90

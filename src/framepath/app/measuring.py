@@ -15,7 +15,7 @@ from framepath.events import Tell, as_part
 from framepath.measure.plan import plan_blocks
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.file import SUFFIX
-from framepath.results.marks import MODES
+from framepath.results.modes import DEFAULT_MODES
 from framepath.results.reader import result_paths
 from framepath.results.records import Workload
 from framepath.results.survey import ListedAdapter
@@ -37,7 +37,7 @@ class RunChoices(Choices, kw_only=True, frozen=True):
 
 
 def run_seconds(choices: Choices) -> float:
-    blocks = plan_blocks(make_job(choices.options()).settings, MODES, hardware=True)
+    blocks = plan_blocks(make_job(choices.options()).settings, DEFAULT_MODES, hardware=True)
     return START_S + sum(block.settle_s + block.signals / SIGNALS_PER_S for block in blocks)
 
 

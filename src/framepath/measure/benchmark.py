@@ -35,7 +35,8 @@ from framepath.measure.simulation import simulate
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.measure.unpaced import repeat
 from framepath.native import CACHE_FOLDER, CACHING
-from framepath.results.marks import MODES, Floats, Mode
+from framepath.results.marks import Floats
+from framepath.results.modes import MODES
 from framepath.results.records import Block, Calibration, Result, Settings, Workload
 from framepath.screen.display import open_display
 from framepath.tracing.recorder import KernelTrace
@@ -94,7 +95,7 @@ def find_load(rig: Rig, reused_complexity: float | None) -> Calibration:
     return verify_reused(probe, reused_complexity) if reused_complexity else calibrate(probe)
 
 
-def _modes_that_can_run(job: Job, workload: Workload) -> tuple[Mode, ...]:
+def _modes_that_can_run(job: Job, workload: Workload) -> tuple[str, ...]:
     modes, reason = tuple(mode for mode in MODES if mode in job.settings.modes), workload.no_gpu_reason
     if reason is None:
         theirs = job.load.workload if job.load and "loaded" in modes else workload

@@ -5,7 +5,6 @@ from typing import NamedTuple, TypeAlias
 
 from framepath.errors import FramepathError
 from framepath.events import Notice, Step
-from framepath.results.marks import Mode
 from framepath.results.records import Block, Result, Settings, Workload
 from framepath.tracing.link import TracerLink
 
@@ -43,7 +42,7 @@ class Visit(NamedTuple):
     """One block of an experiment. The worker sends it in a Snapshot, and waits."""
 
     settings: Settings
-    mode: Mode
+    mode: str
     round: int
     settle_s: float
     signals: int

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from framepath.results.marks import Mode
 from framepath.results.records import Settings
 
 # Blocks a mode, and signals a block.
@@ -17,14 +16,14 @@ SETTLE_CPU_S = 0.3
 
 
 class PlannedBlock(NamedTuple):
-    mode: Mode
+    mode: str
     round: int
     settle_s: float
     signals: int
     """For Performance, it sets how long the block lasts."""
 
 
-def plan_blocks(settings: Settings, modes: tuple[Mode, ...], *, hardware: bool) -> list[PlannedBlock]:
+def plan_blocks(settings: Settings, modes: tuple[str, ...], *, hardware: bool) -> list[PlannedBlock]:
     """Every other round is reversed, so that slow drift falls on all modes alike."""
     planned: list[PlannedBlock] = []
     for round_index in range(settings.blocks):
@@ -34,7 +33,7 @@ def plan_blocks(settings: Settings, modes: tuple[Mode, ...], *, hardware: bool) 
     return planned
 
 
-def settle_s(mode: Mode, previous: Mode | None, *, hardware: bool) -> float:
+def settle_s(mode: str, previous: str | None, *, hardware: bool) -> float:
     if not hardware:
         return SETTLE_CPU_S
     if mode != "baseline":

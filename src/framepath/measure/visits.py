@@ -16,7 +16,6 @@ from framepath.measure.latency import complete_screen
 from framepath.measure.messages import Answer, CompleteScreen, Describe, Finish, Job, Message, Request, Visit
 from framepath.measure.plan import PlannedBlock, settle_s
 from framepath.measure.rig import HEADLESS_POLL_S, WINDOW_POLL_S
-from framepath.results.marks import Mode
 from framepath.results.records import Block
 
 
@@ -48,7 +47,7 @@ def serve_visits(
 ) -> None:
     priority = Priority(job.settings.priority)
     bench = Bench(job, send, on_any_exit)
-    previous_mode: Mode | None = None
+    previous_mode: str | None = None
     deferred: list[Block] = []
     # Its search of all processes would disturb some slices and not others, and name the sides' own.
     bench.rig.recorders = [one for one in bench.rig.recorders if not isinstance(one, Suspects)]
@@ -79,7 +78,7 @@ def serve_visits(
     bench.close()
 
 
-def _planned(visit: Visit, previous_mode: Mode | None, bench: Bench) -> PlannedBlock:
+def _planned(visit: Visit, previous_mode: str | None, bench: Bench) -> PlannedBlock:
     if visit.mode not in bench.modes:
         raise FramepathError(f"Loaded needs a GPU. {bench.result.workload.no_gpu_reason}")
     for_mode_s = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Table: TypeAlias = dict[str, Ints]
 
-LatencyMode: TypeAlias = Literal["baseline", "loaded"]
-Mode: TypeAlias = Literal["baseline", "loaded", "performance"]
-
 MISSING = -(2**63)
 NS_PER_MS = 1_000_000
 NS_PER_S = 1_000_000_000
 
-LATENCY_MODES: tuple[LatencyMode, ...] = ("baseline", "loaded")
-MODES: tuple[Mode, ...] = (*LATENCY_MODES, "performance")
 PERFORMANCE_TESTS = ("cpu_single", "cpu_multi", "gpu", "combined")
 
 # Within a chain, no mark comes before the one to its left.

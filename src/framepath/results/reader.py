@@ -17,14 +17,8 @@ import numpy as np
 from framepath.errors import FramepathError
 from framepath.results.capture import CAPTURE_TABLES
 from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, MAX_BYTES, SCHEMA, SUFFIX, checksum
-from framepath.results.marks import (
-    LATENCY_MODES,
-    LATENCY_TABLES,
-    MISSING,
-    PERFORMANCE_TABLES,
-    Table,
-    empty_table,
-)
+from framepath.results.marks import LATENCY_TABLES, MISSING, PERFORMANCE_TABLES, Table, empty_table
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Block, Result
 
 PathLike: TypeAlias = str | os.PathLike[str]

@@ -11,7 +11,8 @@ from msgspec import Meta, Struct
 
 from framepath.results.capture import Capture
 from framepath.results.machine import System, Telemetry
-from framepath.results.marks import MODES, Table
+from framepath.results.marks import Table
+from framepath.results.modes import DEFAULT_MODES
 from framepath.results.presentation import Presentation
 from framepath.results.trace import BlockTrace, Suspect
 from framepath.version import __version__
@@ -29,7 +30,7 @@ class Settings(Struct, kw_only=True, frozen=True):
     """What the user asked for, with the preset's counts filled in."""
 
     preset: str = "standard"
-    modes: tuple[str, ...] = MODES
+    modes: tuple[str, ...] = DEFAULT_MODES
     blocks: int = 0
     signals: int = 0
     seed: int = 0

@@ -12,7 +12,7 @@ from framepath.analysis.repeats.facts import fact_text
 from framepath.errors import FramepathError, UsageError
 from framepath.measure.messages import Job, ReusedLoad
 from framepath.measure.plan import PRESETS
-from framepath.results.marks import MODES
+from framepath.results.modes import DEFAULT_MODES, MODES
 from framepath.results.privacy import without_identity
 from framepath.results.reader import MAX_BLOCKS, PathLike, Runs, load_runs
 from framepath.results.records import Result, Settings
@@ -25,7 +25,7 @@ MAX_INJECT_MS = 100
 MAX_LABEL_CHARACTERS = 1000
 REQUIREMENTS = ("gpu", "screen")
 RANGES = {
-    "blocks": (1, MAX_BLOCKS // len(MODES)),
+    "blocks": (1, MAX_BLOCKS // len(DEFAULT_MODES)),
     "signals": (1, MAX_SIGNALS_PER_BLOCK),
     "seed": (0, 2**63 - 1),
 }
@@ -77,7 +77,7 @@ def _given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, option in OPTIONS.items():
         if option.choices and name in given and given[name] not in option.choices:
             raise UsageError(f"{flag(name)} takes one of {', '.join(option.choices)}, not {given[name]!r}.")
-    for name, known in ("modes", MODES), ("require", REQUIREMENTS):
+    for name, known in ("modes", tuple(MODES)), ("require", REQUIREMENTS):
         if name in given:
             given[name] = _names(name, given[name], known)
     given |= {name: str(given[name]) for name in ("adapter", "monitor") if name in given}

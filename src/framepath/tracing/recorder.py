@@ -13,7 +13,7 @@ import msgspec
 
 from framepath.events import Notice
 from framepath.recorder import Recorder
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Block
 from framepath.results.trace import BlockTrace
 from framepath.tracing import etw, tracefs

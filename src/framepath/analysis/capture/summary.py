@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 from framepath.analysis.capture.figures import AVERAGE_DEFINITION, CaptureFigures
 from framepath.analysis.capture.pacing import find_stutters, rhythm
 from framepath.analysis.capture.warnings import warnings_of
-from framepath.analysis.distribution import Distribution, present, samples_needed
+from framepath.analysis.distribution import Distribution, present
 from framepath.analysis.public import Json, as_json
 from framepath.analysis.summary_head import Summary, head_of
 from framepath.analysis.warning import ResultWarning
@@ -27,7 +27,8 @@ __all__ = [
 ESTIMATE_DEFINITION = "estimated: the mean, over each ten sampled frames, of 1000 / their mean ms"
 SAMPLES_AT_A_TIME = 10
 ESTIMATE_AGREEMENT = 0.1
-FRAMES_FOR_POINT_ONE_PERCENT = 1000
+# By the percentage. At 1,000 frames the 0.1% low is the single slowest one, as other tools give it.
+FRAMES_FOR_LOW = {1: 500, 0.1: 1000}
 # Display intervals that vary under this share as much as the presents do were paced by something.
 PACED_SHARE = 0.5
 WHY_NO_SERIES = {
@@ -69,10 +70,10 @@ def capture_time_s(result: Result) -> Floats:
     return _presents(result)["time_ns"] / NS_PER_S
 
 
-def low_fps(frame_time_ms: Floats, percent: float, needed: int | None = None) -> float | None:
-    """The frame rate over the slowest `percent` of frames. None where there are fewer than `needed`."""
+def low_fps(frame_time_ms: Floats, percent: float) -> float | None:
+    """The frame rate over the slowest `percent` of frames. None where there are too few."""
     samples_ms = present(frame_time_ms)
-    if len(samples_ms) < (needed or samples_needed(100 - percent)):
+    if len(samples_ms) < FRAMES_FOR_LOW[percent]:
         return None
     slowest = round(len(samples_ms) * percent / 100)
     return 1000 / float(np.partition(samples_ms, -slowest)[-slowest:].mean())
@@ -92,8 +93,6 @@ def describe_capture(result: Result) -> CaptureSummary:
     # Unmarked generation presents in bursts, so only the screen shows what a player felt.
     on_screen = generation in ("stated", "evident") and series["display_interval"].count > 0
     felt_ms = capture_series_ms(result, "display_interval" if on_screen else "frame_time")
-    # A result of 1.0.0 names no format, and keeps the figures that it was published with.
-    needed = FRAMES_FOR_POINT_ONE_PERCENT if capture.log_format else samples_needed(99.9)
     figures = CaptureFigures(
         **asdict(capture),
         series=series,
@@ -105,16 +104,16 @@ def describe_capture(result: Result) -> CaptureSummary:
         average_fps_definition=ESTIMATE_DEFINITION if sampled else AVERAGE_DEFINITION,
         displayed_fps=_rate(series["display_interval"]),
         one_percent_low_fps=low_fps(frame_time_ms, 1),
-        point_one_percent_low_fps=low_fps(frame_time_ms, 0.1, needed),
+        point_one_percent_low_fps=low_fps(frame_time_ms, 0.1),
         not_displayed_share=int((own & discarded).sum()) / tracked if tracked else None,
         choice=_choice(capture),
         generation=generation,
         displayed_one_percent_low_fps=low_fps(seen_ms, 1),
-        displayed_point_one_percent_low_fps=low_fps(seen_ms, 0.1, needed),
+        displayed_point_one_percent_low_fps=low_fps(seen_ms, 0.1),
         stutters=find_stutters(felt_ms, time_s, on_screen=on_screen),
         missing={},
     )
-    figures = replace(figures, missing=_missing(figures, needed))
+    figures = replace(figures, missing=_missing(figures))
     return CaptureSummary(**head_of(result), capture=figures, warnings=warnings_of(result, figures, period))
 
 
@@ -155,7 +154,7 @@ def _generation(
     return None if judder else "evident"
 
 
-def _missing(figures: CaptureFigures, needed_for_point_one: int) -> dict[str, str]:
+def _missing(figures: CaptureFigures) -> dict[str, str]:
     untimed = WHY_NO_SERIES.get(figures.log_format or "", "The log doesn't record it.")
     reasons = {name: untimed for name, series in figures.series.items() if not series.count}
     if figures.displayed_fps is None:
@@ -164,7 +163,7 @@ def _missing(figures: CaptureFigures, needed_for_point_one: int) -> dict[str, st
         reasons["not_displayed_share"] = "The log doesn't say which frames reached the screen."
     for prefix, name in ("", "frame_time"), ("displayed_", "display_interval"):
         count = figures.series[name].count
-        for low, needed in ("one_percent", samples_needed(99)), ("point_one_percent", needed_for_point_one):
+        for low, needed in ("one_percent", FRAMES_FOR_LOW[1]), ("point_one_percent", FRAMES_FOR_LOW[0.1]):
             if count < needed and (figures.generation or not prefix):
                 few = f"Too few frames: {count:,} of {needed:,}."
                 reasons[f"{prefix}{low}_low_fps"] = reasons.get(f"{prefix}fps", few)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
-from framepath.analysis.causes.bursts import find_period_ms
 from framepath.analysis.causes.charges import BlockCharges, Charges, Phase
-from framepath.analysis.causes.stand_ins import advice_on
+from framepath.analysis.causes.known_culprits import advice_on
+from framepath.analysis.periods import burst_period_ms
 from framepath.results.marks import NS_PER_MS, Floats, Ints, Mask
 from framepath.results.trace import ASLEEP, CULPRIT_KINDS, IDLE_EXIT, LOST, OWN, Holder
 
@@ -157,7 +157,7 @@ def _culprit(
         signals=len(delayed),
         each_ms=each_ms,
         longest_ms=float(charged_ms.max()),
-        period_ms=find_period_ms(np.split(ends_ms, np.flatnonzero(np.diff(block)) + 1)),
+        period_ms=burst_period_ms(np.split(ends_ms, np.flatnonzero(np.diff(block)) + 1)),
         phase=Phase(int(np.bincount(charges.phase, excess_ms).argmax())).name.lower(),
         detail=holder.detail,
         **advice_on(holder.kind, holder.name)._asdict(),

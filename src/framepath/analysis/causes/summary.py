@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from framepath.analysis.causes.blame import Blame, Ledger, find_blame
 from framepath.analysis.causes.charges import charge_block, stored_spans
-from framepath.analysis.causes.stand_ins import advice_on
+from framepath.analysis.causes.known_culprits import advice_on
 from framepath.analysis.run.tails import MIN_SIGNALS, Tails
 from framepath.analysis.run.timeline import TimedBlock, Timeline
 from framepath.results.marks import MISSING, NS_PER_MS, NS_PER_S

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from framepath.analysis.causes.summary import Causes, ModeCauses
 from framepath.analysis.comparison.result import CulpritChange
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 
 # A culprit is found among a side's slowest signals, so larger spikes on the other side could hide it there.
 MIN_SHARE_OF_OTHER_EXCESS = 0.5

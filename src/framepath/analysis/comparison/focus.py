@@ -13,7 +13,7 @@ from framepath.analysis.figures import (
     find_figure,
 )
 from framepath.analysis.samples import CPU_PATH, Samples
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE
 
 # The fullest measure of a game's latency first.

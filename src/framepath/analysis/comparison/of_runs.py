@@ -23,7 +23,7 @@ from framepath.analysis.repeats.run_figures import mean_of
 from framepath.analysis.repeats.sides import Side, sample_of
 from framepath.analysis.repeats.warnings import about_the_repeats
 from framepath.analysis.welch import MIN_RUNS, Difference
-from framepath.results.marks import LATENCY_MODES, MODES
+from framepath.results.modes import LATENCY_MODES, MODES
 from framepath.results.stages import CONSECUTIVE
 
 EFFORTS = {

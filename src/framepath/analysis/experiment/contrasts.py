@@ -28,7 +28,7 @@ from framepath.analysis.warning import ResultWarning
 from framepath.analysis.welch import Estimate
 from framepath.errors import FramepathError
 from framepath.results.experiment import ExperimentRecord
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE
 
 TOO_NOISY = "The machine is too noisy for more rounds to settle it. Close programs, or raise --threshold."

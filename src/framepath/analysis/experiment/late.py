@@ -11,7 +11,8 @@ from framepath.analysis.experiment.visits import Visits
 from framepath.analysis.figures import Figure, figure_at
 from framepath.analysis.welch import Estimate
 from framepath.results.experiment import ExperimentRecord
-from framepath.results.marks import LATENCY_MODES, Floats
+from framepath.results.marks import Floats
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE
 
 # A long visit is cut into this many parts, and its last quarter shows the setting at work.

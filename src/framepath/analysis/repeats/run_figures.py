@@ -10,7 +10,8 @@ from framepath.analysis.run.timeline import Timeline
 from framepath.analysis.run.warnings import find_warnings
 from framepath.analysis.samples import Samples
 from framepath.analysis.warning import ResultWarning
-from framepath.results.marks import LATENCY_MODES, NS_PER_MS
+from framepath.results.marks import NS_PER_MS
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 

@@ -73,11 +73,6 @@ class Spread:
         return as_json(vars(self) | {"figures": {key: each.as_json() for key, each in self.figures.items()}})
 
 
-def describe_spread(results: Sequence[Result]) -> Json:
-    """As `show FOLDER --json` prints it."""
-    return spread_of(results).as_json()
-
-
 def spread_of(results: Sequence[Result]) -> Spread:
     """Results that are not repeats are refused."""
     repeats = usable_repeats(results)

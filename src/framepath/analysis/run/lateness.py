@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from framepath.analysis.distribution import percentile
-from framepath.analysis.run.periods import period_of_ms
+from framepath.analysis.periods import period_of_ms
 from framepath.analysis.run.timeline import Timeline
 
 # Beyond the timer's usual lateness, and well above the jitter of Windows's timers.

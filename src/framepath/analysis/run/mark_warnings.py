@@ -9,7 +9,8 @@ from framepath.analysis.run.clock import describe_clock
 from framepath.analysis.run.lateness import find_late_signals
 from framepath.analysis.run.timeline import Timeline
 from framepath.analysis.warning import ResultWarning
-from framepath.results.marks import LATENCY_MODES, MISSING, span_ms
+from framepath.results.marks import MISSING, span_ms
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 # A Loaded frame outlasts the shortest intervals, so some backlog is part of the method.

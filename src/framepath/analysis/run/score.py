@@ -12,7 +12,8 @@ from framepath.analysis.distribution import PERCENTILES, Distribution, levels, p
 from framepath.analysis.run.clock import possible_shift_ms, too_coarse_for_a_score
 from framepath.analysis.run.performance import performance_blocks, unit_times_ms
 from framepath.analysis.run.timeline import Timeline
-from framepath.results.marks import LATENCY_MODES, MISSING, NS_PER_MS, PERFORMANCE_TESTS, Floats
+from framepath.results.marks import MISSING, NS_PER_MS, PERFORMANCE_TESTS, Floats
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 MODEL = "framepath-1"

@@ -7,7 +7,6 @@ from msgspec.structs import asdict, replace
 from framepath.analysis.capture.summary import CaptureSummary, describe_capture
 from framepath.analysis.causes.summary import Causes, describe_causes
 from framepath.analysis.distribution import Distribution, percentile
-from framepath.analysis.public import Json
 from framepath.analysis.run.clock import Clock, describe_clock
 from framepath.analysis.run.performance import Performance, describe_performance
 from framepath.analysis.run.score import Score, describe_score
@@ -17,7 +16,8 @@ from framepath.analysis.run.warnings import find_warnings
 from framepath.analysis.summary_head import Summary, head_of
 from framepath.analysis.warning import ResultWarning
 from framepath.results.machine import Telemetry
-from framepath.results.marks import LATENCY_MODES, MISSING, NS_PER_S, ScreenFlag, ScreenState
+from framepath.results.marks import MISSING, NS_PER_S, ScreenFlag, ScreenState
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.presentation import Presentation
 from framepath.results.records import Calibration, Result, Settings, Workload
 from framepath.results.stages import DIAGNOSTICS, PATH_STAGES, Stage
@@ -71,11 +71,6 @@ class RunSummary(Summary, kw_only=True):
 
     def stage(self, mode: str, name: str) -> Distribution:
         return self.latency_path[mode].get(name) or self.diagnostics[mode][name]
-
-
-def summarize_result(result: Result) -> Json:
-    """As `show --json` prints it."""
-    return describe_result(result).as_json()
 
 
 def describe_result(result: Result) -> RunSummary | CaptureSummary:

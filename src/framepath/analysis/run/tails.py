@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from framepath.analysis.distribution import levels, present
+from framepath.analysis.periods import period_of_ms
 from framepath.analysis.run.lateness import LateSignals, find_late_signals
-from framepath.analysis.run.periods import period_of_ms
 from framepath.analysis.run.timeline import Timeline
 from framepath.results.marks import MARKS, MISSING, NS_PER_MS, NS_PER_S, Floats, Ints, span_ms
 from framepath.results.stages import CONSECUTIVE

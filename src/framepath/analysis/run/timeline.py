@@ -7,16 +7,8 @@ import numpy as np
 
 from framepath.analysis.run.window_marks import window_columns
 from framepath.clocks import Placement, execution_ns, place
-from framepath.results.marks import (
-    LATENCY_MODES,
-    MISSING,
-    Floats,
-    Ints,
-    Mask,
-    Table,
-    span_ms,
-    to_ms,
-)
+from framepath.results.marks import MISSING, Floats, Ints, Mask, Table, span_ms, to_ms
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Block, Result
 from framepath.results.stages import STAGES, Stage
 

@@ -6,7 +6,8 @@ from framepath.analysis.distribution import percentile
 from framepath.analysis.run.score import PACED_SHARE, held_by_display_share
 from framepath.analysis.run.timeline import Timeline
 from framepath.analysis.warning import ResultWarning
-from framepath.results.marks import LATENCY_MODES, MISSING, ScreenState
+from framepath.results.marks import MISSING, ScreenState
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 MAX_UNMATCHED_SHARE = 0.02

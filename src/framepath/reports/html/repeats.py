@@ -17,7 +17,8 @@ from framepath.reports.html.single import drawn, own_frames_ms, result_context
 from framepath.reports.subject import answer_of
 from framepath.reports.wording.names import figure_phrase
 from framepath.reports.wording.repeats import leading_figures
-from framepath.results.marks import LATENCY_MODES, Floats
+from framepath.results.marks import Floats
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 # The runs' chart spans at least this share of the mean each way, so that agreement looks like agreement.

@@ -10,7 +10,8 @@ from framepath.reports.html import charts
 from framepath.reports.html.charts import Chart, Frames, Line, Panel
 from framepath.reports.html.spikes import extra_time, worst_frames
 from framepath.reports.wording import MODE_NAMES, MODE_PHRASES, measured_modes, series_name, stage_name
-from framepath.results.marks import LATENCY_MODES, NS_PER_S, Floats, span_ms
+from framepath.results.marks import NS_PER_S, Floats, span_ms
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 

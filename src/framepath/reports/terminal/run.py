@@ -10,7 +10,8 @@ from framepath.reports import wording
 from framepath.reports.terminal.layout import COLOURS, WIDTH, paragraph, shades_for, stage_bar, warning_lines
 from framepath.reports.text import ABSENT, ms, printable, shortened
 from framepath.reports.wording import causes as causes_wording
-from framepath.results.marks import LATENCY_MODES, PERFORMANCE_TESTS
+from framepath.results.marks import PERFORMANCE_TESTS
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE, PRESENTATION_STAGES
 
 INDENT = 13

@@ -5,7 +5,7 @@ from framepath.analysis.run.score import Score
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail, WorstFrame
 from framepath.reports.text import ms
-from framepath.results.marks import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE, PRESENTATION_STAGES, SCREEN_STAGES, STAGES
 
 NO_GPU = "No GPU was measured."

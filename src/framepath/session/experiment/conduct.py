@@ -13,7 +13,7 @@ from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
-from framepath.results.marks import MODES, Mode
+from framepath.results.modes import MODES
 from framepath.results.reader import PathLike
 from framepath.session.experiment.applying import applying
 from framepath.session.experiment.folder import Folder
@@ -44,7 +44,7 @@ def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
             jobs.append(make_job(cast(Options, common | side.options)))
         except UsageError as error:
             raise UsageError(f"Side {side.name}: {error}" if side.options else str(error)) from error
-    modes: tuple[Mode, ...] = tuple(mode for mode in MODES if mode in jobs[0].settings.modes)
+    modes: tuple[str, ...] = tuple(mode for mode in MODES if mode in jobs[0].settings.modes)
     if "loaded" in modes and any(job.settings.backend == "none" for job in jobs):
         raise UsageError("Loaded needs a GPU, so it can't be met with --backend none. Leave one of them out.")
     for figure in figures:

@@ -8,7 +8,6 @@ from framepath.errors import UsageError
 from framepath.measure.plan import SETTLE_DOWN_S
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import MAX_ROUNDS
-from framepath.results.marks import Mode
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.vary import BY_SLICE
 
@@ -30,7 +29,7 @@ MIN_DEFAULT_ROUNDS = 12
 
 class Round(NamedTuple):
     number: int
-    modes: tuple[Mode, ...]
+    modes: tuple[str, ...]
     order: tuple[int, ...]
     """The sides, by their place in the plan."""
     signals: int
@@ -82,7 +81,7 @@ class Wish(NamedTuple):
     settle_s: float
 
 
-def make_schedule(plan: Plan, modes: tuple[Mode, ...], seed: int) -> Schedule:
+def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
     switching, sides = switching_of(plan), len(plan.sides)
     asked_s, settle_s = plan.seconds("for"), plan.seconds("settle")
     if settle_s is None:
@@ -97,7 +96,7 @@ def make_schedule(plan: Plan, modes: tuple[Mode, ...], seed: int) -> Schedule:
     each_s = (asked_s or DURATION_S[plan.options.get("preset")]) / sides / len(modes)
     wish = Wish(each_s, asked_s is not None, count, most, plan.options.get("signals"), settle_s)
 
-    kinds: list[tuple[tuple[Mode, ...], int, bool]]
+    kinds: list[tuple[tuple[str, ...], int, bool]]
     if switching == "slice":
         visits = _slices(wish, with_long=may_act_late(plan))
         kinds = [((mode,), *visit) for mode in modes for visit in visits]

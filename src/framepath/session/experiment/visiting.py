@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from framepath.events import Notice, Tell
 from framepath.measure.messages import Describe, Job, Snapshot, Visit, VisitsJob
-from framepath.results.marks import Mode
 from framepath.results.records import Block, Result
 from framepath.session.experiment.applying import Applier
 from framepath.session.experiment.facts import check_expected
@@ -61,7 +60,7 @@ class Session:
         )
 
     def visit(
-        self, worker: WorkerProcess, side: int, one: Round, mode: Mode, tell: Tell
+        self, worker: WorkerProcess, side: int, one: Round, mode: str, tell: Tell
     ) -> tuple[Result, Block]:
         settings, defer_screen = self.jobs[side].settings, self.defers_screen(mode)
         worker.send(
@@ -71,11 +70,11 @@ class Session:
         assert block
         return result, block
 
-    def defers_screen(self, mode: Mode) -> bool:
+    def defers_screen(self, mode: str) -> bool:
         """PresentMon reports up to a second late, which is longer than a slice."""
         return self.schedule.switching == "slice" and mode != "performance"
 
-    def try_side(self, worker: WorkerProcess, side: int, mode: Mode, tell: Tell) -> Result:
+    def try_side(self, worker: WorkerProcess, side: int, mode: str, tell: Tell) -> Result:
         """A short visit that is not kept. The machine's facts are read after it, with the side applied."""
         settings = self.jobs[side].settings
         worker.send(Visit(settings, mode, 0, self.schedule.settle_s, TRIAL_SIGNALS))

@@ -50,3 +50,38 @@ def find_period_ms(spike_times_ms: Floats, measured_ms: float) -> float | None:
     ):
         return None
     return float((successor_ms[best] - events_ms)[recurs[best]].mean())
+
+
+MIN_BURST_PERIOD_MS = 14
+# Of the period. A program that sleeps between its bursts drifts a little with each.
+TOLERANCE = 0.05
+MAX_MULTIPLE = 8
+MIN_FITTING, MIN_FITTING_SHARE = 4, 0.6
+FALSE_ALARM = 0.001
+MAX_GAPS = 500
+
+
+def burst_period_ms(ends_by_block_ms: list[Floats]) -> float | None:
+    gaps = [np.empty(0)]
+    for ends_ms in map(np.sort, ends_by_block_ms):
+        # One burst may be several spans: its last stands for it.
+        gaps.append(np.diff(ends_ms[np.diff(ends_ms, append=np.inf) > MIN_BURST_PERIOD_MS * (1 - TOLERANCE)]))
+    gaps_ms = np.concatenate(gaps)[:MAX_GAPS]
+    if len(gaps_ms) < MIN_FITTING:
+        return None
+    # Each gap is tried as the period.
+    ratios = gaps_ms / gaps_ms[:, None]
+    multiples = np.round(ratios)
+    tried = multiples <= MAX_MULTIPLE
+    fits = tried & (multiples >= 1) & (np.abs(ratios - multiples) <= TOLERANCE)
+    # The gap that was tried fits by itself, so it is no evidence.
+    fitting, others = fits.sum(axis=1) - 1, tried.sum(axis=1) - 1
+    p_values = len(gaps_ms) * scipy.special.bdtrc(fitting - 1, others, 2 * TOLERANCE)
+    convincing = (
+        (fitting + 1 >= MIN_FITTING) & (fitting >= MIN_FITTING_SHARE * others) & (p_values < FALSE_ALARM)
+    )
+    convincing &= fitting >= len(gaps_ms) / 3
+    if not convincing.any():
+        return None
+    best = int(np.argmax(np.where(convincing, fitting, -1)))
+    return float(gaps_ms[fits[best]].sum() / multiples[best][fits[best]].sum())

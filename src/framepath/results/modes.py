@@ -1,0 +1,59 @@
+"""Every mode, declared once: what it runs, what it stores, and what it is called.
+
+Results and options name a mode by its key. Other code asks this table about a key, and spells none out.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from framepath.results.marks import LATENCY_TABLES, PERFORMANCE_TABLES
+
+
+class Mode(NamedTuple):
+    key: str
+    name: str
+    """For someone who has only played games: a heading, a row or a legend."""
+    phrase: str
+    """As it ends a sentence."""
+    time_phrase: str
+    """How one of its times is named: {} stands for the stage or the test."""
+    latency: bool = True
+    """It answers signals, so it has every stage, tails, a trace and ScreenTime. If not, it times tests."""
+    default: bool = True
+    """It runs unless --only chooses."""
+    scored: bool = True
+    needs_load: bool = False
+    """Its frames draw the calibrated load, so it needs a GPU."""
+    has_rate: bool = False
+    """The signals don't pace its frames, so it has the figure KEY.fps."""
+    max_backlog_share: float = 1.0
+    """A warning is due when more of its signals than this wait for an earlier frame."""
+
+    @property
+    def title(self) -> str:
+        """As the manual and the figures' full names have it."""
+        return self.key.title()
+
+    @property
+    def tables(self) -> dict[str, tuple[str, ...]]:
+        return dict(LATENCY_TABLES if self.latency else PERFORMANCE_TABLES)
+
+
+BASELINE = Mode("baseline", "Idle", "when idle", "idle {}", max_backlog_share=0.05)
+LOADED = Mode("loaded", "Under load", "under load", "{} under load", needs_load=True, max_backlog_share=0.5)
+PERFORMANCE = Mode("performance", "Speed tests", "in the speed tests", "{} time", latency=False)
+
+# In the order in which they run and are shown.
+MODES = {mode.key: mode for mode in (BASELINE, LOADED, PERFORMANCE)}
+
+LATENCY_MODES = tuple(key for key, mode in MODES.items() if mode.latency)
+DEFAULT_MODES = tuple(key for key, mode in MODES.items() if mode.default)
+LOAD_MODES = tuple(key for key, mode in MODES.items() if mode.needs_load)
+
+
+def measures_latency(keys: Iterable[str]) -> bool:
+    return any(key in LATENCY_MODES for key in keys)
+
+
+def needs_load(keys: Iterable[str]) -> bool:
+    return any(key in LOAD_MODES for key in keys)
