@@ -1,0 +1,302 @@
+"""What any result says, as data. `pages` describes each kind of result as a Page, and the renderers draw it.
+
+All text is plain and may be a stranger's, just as it was given. Each renderer escapes it for its own form.
+A number that is missing is None or NaN, and is never drawn.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import Flag, auto
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+from numpy.typing import NDArray
+
+from framepath.reports.wording.answer import Caution, NextStep
+
+Tone: TypeAlias = Literal["", "good", "bad", "unsure", "quiet"]
+Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
+Look: TypeAlias = str
+"""A colour, and for a bar a pattern too. It is one of `series-0` to `series-5` (sides or modes), `step-0` to
+`step-4` (a frame's steps), `ink`, `muted`, and, for bars alone, `late`, `program`, `system` and `unknown`."""
+
+
+class Form(Flag):
+    TEXT = auto()
+    """The terminal, Markdown and a notebook."""
+    HTML = auto()
+    PICTURE = auto()
+    ALL = TEXT | HTML | PICTURE
+
+
+@dataclass(kw_only=True)
+class Section:
+    """What every kind has. These are given by keyword."""
+
+    title: str = ""
+    note: str = ""
+    """How to read it, in small type."""
+    id: str = ""
+    """Its anchor in HTML, unique in the page."""
+    half: bool = False
+    """It may stand beside a neighbour that is also `half`."""
+    forms: Form = Form.ALL
+    """Where it is shown. Narrow it where one form has a table, and another a chart of the same figures."""
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+
+@dataclass
+class Group(Section):
+    """Sections under a heading, with `note` as their introduction. Groups nest. An empty one is left out."""
+
+    sections: Sequence[Section]
+    _: KW_ONLY
+    fold: Literal["", "open", "closed"] = ""
+    """HTML makes a box of it that opens and closes, with `note` beside the title."""
+
+
+@dataclass
+class Paragraph(Section):
+    """`title` leads it, in bold. The `quiet` tone is for saying why something is missing."""
+
+    text: str
+    tone: Tone = ""
+
+
+class Tile(NamedTuple):
+    name: str
+    value: str
+    note: str = ""
+
+
+@dataclass
+class Tiles(Section):
+    """The leading figures, large. Text leaves them out, but for --full: the headline and facts say them."""
+
+    tiles: Sequence[Tile]
+
+
+class Fact(NamedTuple):
+    topic: str
+    """A word or two; on a first screen, 7 letters at most. Neighbours of one topic show it once."""
+    text: str
+    essential: bool = True
+    """A first screen that is short of room leaves out the others, and so does a notebook."""
+
+
+@dataclass
+class FactList(Section):
+    """Sentences by topic, or a record's values by name."""
+
+    facts: Sequence[Fact]
+
+
+class Cell(NamedTuple):
+    text: str
+    tone: Tone = ""
+    note: str = ""
+    """Small type beneath it, in HTML alone."""
+    key: str = ""
+    """Its name in the JSON. HTML gives it beside the text, and the terminal in place of it."""
+
+
+@dataclass
+class Table(Section):
+    """The columns before the first numeric one name the row. A short row's last cell spans the rest."""
+
+    header: Sequence[str | Cell]
+    """Empty for a table of names and values. The picture draws no tables."""
+    rows: Sequence[Sequence[str | Cell]]
+    numeric: range = range(0)
+    """The columns that hold numbers."""
+    spare: Sequence[int] = ()
+    """Numeric columns that a terminal leaves out, in this order, until the rows fit."""
+
+    def __post_init__(self) -> None:
+        self.head = [Cell(cell) if isinstance(cell, str) else cell for cell in self.header]
+        self.body = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+
+
+class Stretch(NamedTuple):
+    """A piece of a bar."""
+
+    start: float
+    end: float
+    look: Look = "muted"
+    name: str = ""
+    text: str = ""
+    """Its length in words, such as "0.31 ms"."""
+
+
+class Bar(NamedTuple):
+    name: str
+    text: str
+    pieces: Sequence[Stretch] = ()
+    note: str = ""
+    beneath: Sequence[Stretch] = ()
+    """A thin second track on the same scale, such as who held the CPU meanwhile. In HTML alone."""
+    details: Sequence[Section] = ()
+    """What selecting the bar opens, in HTML alone."""
+    total: bool = False
+    """It is set off from the bars above it."""
+
+
+@dataclass
+class Bars(Section):
+    """Lengths or timelines, on one scale from zero."""
+
+    bars: Sequence[Bar]
+    _: KW_ONLY
+    legend: Sequence[tuple[Look, str]] = ()
+    shares: bool = False
+    """Each bar fills the width, and its pieces are listed by name and text, so it needs no legend.
+    A first screen draws only the first bar, under the fact whose topic is `topic`."""
+    topic: str = ""
+
+
+class Interval(NamedTuple):
+    name: str
+    text: str
+    """The value in words, or why there is none."""
+    value: float | None = None
+    half_width: float | None = None
+    verdict: Cell = Cell("")
+    """Its tone colours the point."""
+    note: str = ""
+    samples: Sequence[float | None] = ()
+    """A tick each, such as the runs that were averaged."""
+    band: tuple[float, ...] = ()
+    """The two ends of what is too small a change to count."""
+    key: str = ""
+    """The figure's name in the JSON."""
+    group: str = ""
+    """With the `bars` scale: neighbours of one group, such as a side's average and lows, stand together."""
+
+    @property
+    def ends(self) -> tuple[float, ...]:
+        value, half_width = self.value, self.half_width
+        return () if value is None or half_width is None else (value - half_width, value + half_width)
+
+
+@dataclass
+class Intervals(Section):
+    """Values with their intervals, on one axis. Text gives them as a table."""
+
+    rows: Sequence[Interval]
+    _: KW_ONLY
+    scale: Literal["change", "value", "bars"] = "change"
+    """Points either side of zero; points on an axis that need not hold zero; or bars from zero."""
+    unit: str = ""
+    factor: float = 1
+    """How many of the axis's `unit` make one of the rows' values: 1000 for µs, if they are in ms."""
+    better: Literal["", "lower", "higher"] = ""
+    reach: float = 0
+    """The axis spans at least this much each way from zero, so that agreement looks like agreement."""
+
+
+class Line(NamedTuple):
+    name: str
+    """For the legend, which lists each name once."""
+    x: Numbers
+    y: Numbers
+    """A missing value leaves a gap."""
+    look: Look = "series-0"
+    dash: int = 0
+    """0 is solid. There are `DASHES` patterns, and greater numbers go round again."""
+    width: float = 2
+    style: Literal["line", "dots", "points", "guide"] = "line"
+    """A line; a line with dots; dots alone, each named by its label; or a line that can't be hovered."""
+    labels: Sequence[str] = ()
+    """One a point: what hovering says before its value."""
+
+
+class FrameLine(NamedTuple):
+    """A time in ms for each frame, of which there may be millions. In HTML it zooms, down to one frame."""
+
+    name: str
+    time_s: NDArray[Any]
+    values_ms: NDArray[Any]
+    """NaN leaves a gap."""
+    look: Look = "series-0"
+    notes: Sequence[str] = ()
+    """What can be said of a frame, such as "slowed most by CPU work"."""
+    note_of: NDArray[Any] | None = None
+    """For each frame, its note's number from 1, or 0 for none."""
+    counted: bool = True
+    """False where another line of the chart holds the same frames."""
+
+
+class Axis(NamedTuple):
+    title: str = ""
+    unit: str = ""
+    """What follows a value that is hovered."""
+    zero: bool = False
+    """It holds zero."""
+    log: bool = False
+    ticks: Sequence[tuple[float, str]] = ()
+    """In place of round numbers."""
+    least_span: float = 0
+    """For a y axis, so that chance does not look like a cliff."""
+
+
+class Panel(NamedTuple):
+    lines: Sequence[Line | FrameLine]
+    y: Axis
+
+
+class Marker(NamedTuple):
+    """An upright line across the panels, or a shaded range if it has an end."""
+
+    x: float
+    text: str = ""
+    end: float | None = None
+
+
+@dataclass
+class Chart(Section):
+    """Lines or points, in panels one above another on one x axis. Text leaves it out."""
+
+    DASHES: ClassVar = ((), (7, 4), (2, 3), (7, 3, 2, 3), (13, 4))
+    panels: Sequence[Panel]
+    x: Axis
+    markers: Sequence[Marker] = ()
+
+
+class Term(NamedTuple):
+    name: str
+    meaning: str
+    pattern: str
+    """A regular expression that finds it in a sentence, whatever the case."""
+
+
+@dataclass
+class Page:
+    title: str
+    machine: str
+    headline: str
+    answer: Sequence[Section] = ()
+    """The first screen, in order. It is all that Markdown, the picture and a notebook show."""
+    details: Callable[[], Sequence[Section]] = tuple
+    """What --full and HTML add. It is called only for those, so it may be slow, and import what it needs."""
+    warnings: Sequence[Caution] = ()
+    """The gravest first, each once. The trust line follows from them."""
+    next_step: NextStep | None = None
+    key: str = ""
+    """What the main terms mean, in two lines, for where nothing can be clicked."""
+    terms: Sequence[Term] = ()
+    """The glossary that applies. A renderer explains those that it finds in use."""
+    names: Sequence[str] = ()
+    """Users' names that stand in the text. They are never linked as terms, and may be shortened."""
+    credit: str = ""
+    """Which release made it, such as "framepath 2.0.0."."""
+
+
+def shown(sections: Sequence[Section], form: Form) -> list[Section]:
+    """Those that this form has, and that hold something."""
+    return [
+        each
+        for each in sections
+        if form in each.forms and (not isinstance(each, Group) or shown(each.sections, form))
+    ]
