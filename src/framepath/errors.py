@@ -1,8 +1,19 @@
 """Failures that we expect. Each message names the cause and the next step."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from framepath.actions import Action
+
 
 class FramepathError(Exception):
+    """A next step that takes a flag or a command is an action, so that the app can offer its own way."""
+
     exit_code = 1
+
+    def __init__(self, message: str = "", action: "Action | None" = None) -> None:
+        super().__init__(f"{message} {action.hint}".strip() if action else message)
+        self.message, self.action = message, action
 
 
 class UsageError(FramepathError):

@@ -54,11 +54,6 @@ class FigureSpread(NamedTuple):
         return {"count": self.measured, "variation": self.variation, **in_own_unit}
 
 
-class Disagreement(ResultWarning):
-    figure: str = ""
-    """The key of the figure that varies."""
-
-
 @dataclass
 class Spread:
     kind: str
@@ -125,7 +120,7 @@ def _spread(side: Side, figure: Figure) -> FigureSpread:
     )
 
 
-def _disagreement(side: Side, figure: Figure, variation: float) -> Disagreement:
+def _disagreement(side: Side, figure: Figure, variation: float) -> ResultWarning:
     runs = [run for run in side.runs if run.value(figure) is not None]
     finding = f"{'The score' if figure is SCORE else figure.key} varies by {variation:.1%} between runs"
     part = _varying_component(runs) if figure is SCORE else figure
@@ -133,7 +128,7 @@ def _disagreement(side: Side, figure: Figure, variation: float) -> Disagreement:
     if places := [place for place in (part.key if figure is SCORE else None, stage) if place]:
         finding += f", most of all in {' and there in '.join(places)}"
     cause, next_step = _explanation(side, runs, part, stage)
-    return Disagreement("runs_disagree", variation, f"{finding}.", cause, next_step, figure=figure.key)
+    return ResultWarning("runs_disagree", variation, f"{finding}.", cause, next_step, figure=figure.key)
 
 
 def _largest_share(parts: dict[str, list[float]]) -> str:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from framepath.analysis.repeats.facts import UNSTEADY, fact_text
 from framepath.analysis.repeats.sides import Side
-from framepath.analysis.warning import RepeatedWarning, ResultWarning
+from framepath.analysis.warning import ResultWarning
 from framepath.analysis.welch import MIN_RUNS
 
 
@@ -43,11 +43,11 @@ def _about_the_set(side: Side) -> Iterator[ResultWarning]:
             )
 
 
-def _of_the_runs(side: Side) -> list[RepeatedWarning]:
+def _of_the_runs(side: Side) -> list[ResultWarning]:
     """The runs' own warnings: the first of each code, with how many runs have one."""
     counts = Counter(code for run in side.runs for code in {warning.code for warning in run.warnings})
     if len(side.runs) >= MIN_RUNS:
         # The spread between the runs already holds it.
         del counts["blocks_disagree"]
     first = {warning.code: warning for run in side.runs[::-1] for warning in run.warnings[::-1]}
-    return [RepeatedWarning(**asdict(first[code]), runs=counts[code]) for code in sorted(counts)]
+    return [replace(first[code], runs=counts[code]) for code in sorted(counts)]

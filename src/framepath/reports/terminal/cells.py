@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from framepath.analysis.comparison.amounts import rounded_up
-from framepath.analysis.warning import RepeatedWarning, ResultWarning
+from framepath.analysis.warning import ResultWarning
 from framepath.reports.text import ABSENT, printable
 
 VERDICT_STYLES = {"slower": "bold red", "faster": "bold green", "inconclusive": "yellow"}
@@ -40,6 +40,6 @@ def verdict_text(verdict: str | None) -> Text:
 
 
 def warning_line(warning: ResultWarning) -> str:
-    if isinstance(warning, RepeatedWarning) and warning.runs > 1:
+    if warning.runs > 1:
         return f"{warning.runs} runs: {warning.message}"
     return warning.message

@@ -3,7 +3,7 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from framepath.analysis.repeats.spread import Disagreement, Spread
+from framepath.analysis.repeats.spread import Spread
 from framepath.reports.terminal.cells import (
     paragraphs,
     plain_table,
@@ -15,7 +15,7 @@ from framepath.reports.text import ABSENT, printable
 def spread_summary(spread: Spread) -> RenderableType:
     runs, boots = spread.runs, spread.boots or 1
     title = f"{runs} run{'s' if runs > 1 else ''}" + (f" over {boots} boots" if boots > 1 else "")
-    loose = {warning.figure for warning in spread.warnings if isinstance(warning, Disagreement)}
+    loose = {warning.figure for warning in spread.warnings if warning.figure}
     table = plain_table("", "mean", "variation", "lowest", "highest")
     for key, each in spread.figures.items():
         if not each.measured:

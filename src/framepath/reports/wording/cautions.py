@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from framepath.analysis.warning import RepeatedWarning, ResultWarning
+from framepath.analysis.warning import ResultWarning
 from framepath.reports.text import printable
 from framepath.reports.wording.answer import Caution, Severity
 from framepath.reports.wording.names import plain
@@ -88,7 +88,7 @@ def caution_of(warning: ResultWarning, about: str = "") -> Caution:
     code, template = warning.code, FINDINGS.get(warning.code)
     fits = template and (warning.value is not None or "{" not in template)
     finding = template.format(warning.value) if template and fits else plain(warning.finding)
-    if not about and isinstance(warning, RepeatedWarning) and warning.runs > 1:
+    if not about and warning.runs > 1:
         about = f"In {warning.runs} runs"
     return Caution(
         code,

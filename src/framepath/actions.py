@@ -1,0 +1,156 @@
+"""What to do next, as data. The terminal shows a command or a hint, the app a button, and a picture nothing.
+
+A sentence that goes with an action names no flag or command, so it reads well beside any of them. An action
+holds no path, since answers get shared.
+"""
+
+from typing import ClassVar, NamedTuple, TypeAlias
+
+from msgspec import Struct
+
+OptionValues: TypeAlias = dict[str, bool | int | str]
+"""By the Python functions' keywords. A text in capitals is for the user to fill in."""
+
+
+def _flags(options: OptionValues) -> str:
+    names = ("-o" if name == "output" else "--" + name.replace("_", "-") for name in options)
+    pairs = zip(names, options.values(), strict=True)
+    return " ".join(name if value is True else f"{name} {value}" for name, value in pairs)
+
+
+class Action(Struct, frozen=True, tag_field="kind"):
+    COMMAND: ClassVar[str | None] = None
+    HINT: ClassVar[str] = ""
+
+    @property
+    def command(self) -> str | None:
+        """A whole command line, where one does it."""
+        return self.COMMAND
+
+    @property
+    def hint(self) -> str:
+        """A short sentence for a terminal's user, to follow a warning or an error."""
+        return self.HINT or (f"Run: {self.command}" if self.command else "")
+
+
+class Measure(Action, frozen=True, tag="measure"):
+    """Measure this PC again, with these options added."""
+
+    options: OptionValues = {}
+
+    @property
+    def command(self) -> str:
+        return f"framepath run {_flags(self.options)}".strip()
+
+    @property
+    def hint(self) -> str:
+        return f"Use {_flags(self.options)}." if self.options else ""
+
+
+class TrySetting(Action, frozen=True, tag="try_setting"):
+    """Find out whether a setting helps, from runs before and after."""
+
+    COMMAND = "framepath run --runs 6 -o before"
+
+
+class Experiment(Action, frozen=True, tag="experiment"):
+    """Begin an experiment; with options, the same one afresh."""
+
+    COMMAND = "framepath experiment --help"
+    options: OptionValues = {}
+
+    @property
+    def command(self) -> str | None:
+        return None if self.options else self.COMMAND
+
+    @property
+    def hint(self) -> str:
+        return f"Use {_flags(self.options)}." if self.options else f"See: {self.COMMAND}"
+
+
+class AddRuns(Action, frozen=True, tag="add_runs"):
+    HINT = "Use --append."
+    total: int | None = None
+    """For each side."""
+
+
+class Extend(Action, frozen=True, tag="extend"):
+    """Run this experiment for longer."""
+
+    HINT = "Use --for."
+    rounds: int | None = None
+
+
+class Resume(Action, frozen=True, tag="resume"):
+    """Carry on with an unfinished experiment."""
+
+    HINT = "To carry on, give the same command again."
+
+
+class StartOver(Action, frozen=True, tag="start_over"):
+    """Discard an unfinished experiment, and begin it again."""
+
+    HINT = "To start again, add --force."
+
+
+class Undo(Action, frozen=True, tag="undo"):
+    """Take a side's setting off the machine."""
+
+    side: str
+    restore: str | None = None
+
+    @property
+    def command(self) -> str | None:
+        return self.restore
+
+
+class Compare(Action, frozen=True, tag="compare"):
+    COMMAND = "framepath compare before after"
+
+
+class KeepApart(Action, frozen=True, tag="keep_apart"):
+    """Separate results that are not repeats."""
+
+    HINT = "Keep each in a folder of its own."
+
+
+class Doctor(Action, frozen=True, tag="doctor"):
+    COMMAND = "framepath doctor"
+
+
+class Selftest(Action, frozen=True, tag="selftest"):
+    COMMAND = "framepath selftest"
+
+
+class Record(Action, frozen=True, tag="record"):
+    HINT = "`framepath record` does that."
+
+
+class Import(Action, frozen=True, tag="import"):
+    """Read a file as a game's log."""
+
+    HINT = "If it is a game's log, convert it with `framepath import`."
+
+
+class Trim(Action, frozen=True, tag="trim"):
+    HINT = "Use --from and --to."
+
+
+class ChooseStream(Action, frozen=True, tag="choose_stream"):
+    HINT = "Use --process or --swap-chain."
+
+
+class ChooseOutput(Action, frozen=True, tag="choose_output"):
+    HINT = "Choose another place with -o."
+
+
+class NextStep(NamedTuple):
+    """The last line of an answer."""
+
+    text: str
+    action: Action | None = None
+
+
+def with_hint(text: str, action: Action | None) -> str:
+    """For where there are no buttons: the terminal, Markdown and a saved report."""
+    return f"{text} {action.hint}".strip() if action else text
