@@ -15,7 +15,7 @@ import yardstick
 import framepath
 from framepath.analysis.run.timeline import Timeline, build_timeline
 from framepath.gpu.choice import open_backend
-from framepath.machine.sensors import Sensors
+from framepath.machine.sensors import SensorRecorder
 from framepath.measure.benchmark import compile_loops
 from framepath.measure.latency import COMPILED_LOOP, Loop, measure_latency
 from framepath.measure.loop import consume, generate
@@ -35,7 +35,7 @@ def measure_loops(rounds: int) -> dict[str, Timeline]:
     settings = Settings(backend="vulkan", headless=True)
     rig = Rig(open_backend(settings), settings, lambda: None)
     compile_loops(rig, lambda _: None)
-    rig.recorders = [Sensors(rig.backend.adapter)]
+    rig.recorders = [SensorRecorder(rig.backend.adapter)]
     with tempfile.TemporaryDirectory() as folder:
         loops = {"C": yardstick.build(Path(folder)), "framepath": COMPILED_LOOP}
     # The same source, interpreted. The simulation stays compiled, or a frame would outlast ten signals.

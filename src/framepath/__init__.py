@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from framepath.reports.write import report
     from framepath.results.reader import load
     from framepath.results.records import Result
-    from framepath.session.experiment.conduct import experiment
+    from framepath.session.experiment.run import experiment
     from framepath.session.importing import import_capture
     from framepath.session.series import run
 
@@ -36,7 +36,7 @@ __all__ = [
 _MODULES = {
     "export": "framepath.reports.export",
     "report": "framepath.reports.write",
-    "experiment": "framepath.session.experiment.conduct",
+    "experiment": "framepath.session.experiment.run",
     "import_capture": "framepath.session.importing",
     "Result": "framepath.results.records",
     "compare": "framepath.analysis.comparison",

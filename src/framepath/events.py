@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from framepath.errors import CancelledError
 
 
-class Step(NamedTuple):
+class Status(NamedTuple):
     """What happens next, and the share of the session that is done. None is sent while a block runs."""
 
     text: str
@@ -23,7 +23,7 @@ class Notice(NamedTuple):
     text: str
 
 
-Event: TypeAlias = Step | Notice
+Event: TypeAlias = Status | Notice
 Tell: TypeAlias = Callable[[Event], None]
 
 _cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
@@ -37,7 +37,7 @@ def as_part(tell: Tell, name: str, index: int, count: int) -> Tell:
     """For one run of several: its steps are named, and its progress is a share of the whole."""
 
     def tell_part(event: Event) -> None:
-        if isinstance(event, Step):
+        if isinstance(event, Status):
             event = event._replace(text=f"{name}: {event.text}", done=(index + event.done) / count)
         tell(event)
 

@@ -17,7 +17,7 @@ import pytest
 import framepath as package
 from framepath.analysis.run.timeline import build_timeline
 from framepath.errors import CancelledError, FramepathError, UsageError
-from framepath.events import Notice, Step, cancelled_by
+from framepath.events import Notice, Status, cancelled_by
 from framepath.results.experiment import load_experiment, read_record
 from framepath.results.marks import MISSING
 from framepath.session.experiment import schedule, slices
@@ -145,7 +145,7 @@ def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
     Path("fail.py").write_text("import os, sys\nif os.path.exists('broken'): sys.exit('It broke.')")
 
     def break_it(event):
-        if isinstance(event, Step) and event.text.startswith("Round 3"):
+        if isinstance(event, Status) and event.text.startswith("Round 3"):
             Path("broken").touch()
 
     plan = {"sides": {"a": "exit 0", "b": python("fail.py")}, "rounds": 3}

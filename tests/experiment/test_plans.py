@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from framepath.errors import UsageError
-from framepath.session.experiment.conduct import prepare
 from framepath.session.experiment.plan import make_plan, parse_plan, read_plan
+from framepath.session.experiment.run import prepare
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "docs" / "plans").glob("*.toml"))
 TWO = '[[side]]\nname = "a"\n[[side]]\nname = "b"\n'

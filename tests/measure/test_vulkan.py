@@ -10,7 +10,7 @@ import pytest
 from framepath.gpu.choice import open_backend
 from framepath.gpu.scene import SHADERS, expected_picture, pass_constants, same_picture
 from framepath.measure.benchmark import compile_loops
-from framepath.measure.rig import Rig, new_stint
+from framepath.measure.rig import Rig, new_unpaced_run
 from framepath.measure.simulation import simulate
 from framepath.results.records import Settings
 
@@ -29,7 +29,7 @@ def draw():
     def drawn(frame, complexity):
         simulate(rig.particles, backend.instances, frame)
         rig.repeat(
-            rig.scene(pass_constants(backend.profile, complexity)), new_stint(at_least=1, drawing=True)
+            rig.scene(pass_constants(backend.profile, complexity)), new_unpaced_run(at_least=1, drawing=True)
         )
         picture = backend.read_picture()
         assert same_picture(picture, expected_picture(backend.profile, backend.instances, complexity))

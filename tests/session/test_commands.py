@@ -15,8 +15,8 @@ pytestmark = pytest.mark.linux
 
 OWNER = """
 import sys
-from framepath.session.commands import Commands
-with Commands() as commands:
+from framepath.session.commands import CommandRunner
+with CommandRunner() as commands:
     getattr(commands, sys.argv[1])(sys.argv[2], "It")
     print(commands.guardian.pid, flush=True)
     sys.stdin.read()

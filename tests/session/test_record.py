@@ -11,7 +11,7 @@ import pytest
 from framepath.analysis.capture.summary import describe_capture
 from framepath.errors import FramepathError, UsageError
 from framepath.results.reader import load, load_runs
-from framepath.session.recording import Plan, record, recording_readiness
+from framepath.session.recording import RecordOptions, record, recording_readiness
 from framepath.session.recording.mangohud_config import environment
 
 from support import needs
@@ -95,7 +95,9 @@ def test_a_mangohud_that_writes_as_it_goes_is_followed(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("MANGOHUD_CONFIGFILE", os.devnull)
     assert recording_readiness() == (True, "With MangoHud 0.8.1.")
-    (result,) = record(tmp_path / "game.framepath", Plan(["true"], length_s=1, delay_s=0.3, silent=True))
+    (result,) = record(
+        tmp_path / "game.framepath", RecordOptions(["true"], length_s=1, delay_s=0.3, silent=True)
+    )
     capture = describe_capture(result).capture
     assert (capture.average_fps, capture.gaps, capture.saved_parts) == (50, 0, None)
 
@@ -124,14 +126,14 @@ def test_the_configuration_is_the_one_that_mangohud_would_read(tmp_path, monkeyp
 def test_what_is_missing_is_named(tmp_path, monkeypatch):
     output = tmp_path / "game.framepath"
     with pytest.raises(UsageError, match="give its command after --"):
-        record(output, Plan(process="game"))
+        record(output, RecordOptions(process="game"))
     with pytest.raises(FramepathError, match="no-such-game is not a program"):
-        record(output, Plan(["no-such-game"]))
+        record(output, RecordOptions(["no-such-game"]))
     needs.program("mangohud")
     with pytest.raises(FramepathError, match="closed before any frame"):
-        record(output, Plan(["true"]))
+        record(output, RecordOptions(["true"]))
     monkeypatch.setenv("PATH", str(tmp_path))
     assert not recording_readiness().ready
     with pytest.raises(FramepathError, match="MangoHud was not found"):
-        record(output, Plan([sys.executable]))
+        record(output, RecordOptions([sys.executable]))
     assert not output.exists()

@@ -161,8 +161,10 @@ class Script:
     def activity(self, source, lost=None, damage=lambda data: data):
         lost_events = 1234 if lost else 0
         if source == "etw":
-            return etw.read_etw(etw.Head(lost_events), damage(self.etl(lost)), OWN_PROCESSES)
-        head = tracefs.Head({event: kernel_format(event) for event in LAYOUTS}, PAGE_FORMAT, lost_events)
+            return etw.read_etw(etw.EtwHead(lost_events), damage(self.etl(lost)), OWN_PROCESSES)
+        head = tracefs.TracefsHead(
+            {event: kernel_format(event) for event in LAYOUTS}, PAGE_FORMAT, lost_events
+        )
         names = tracefs.Names(
             lambda thread, name: (process_of(thread), name), lambda at: f"function_{at:x}", OWN_PROCESSES
         )

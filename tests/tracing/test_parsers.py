@@ -43,13 +43,13 @@ def test_a_trace_that_is_cut_short_says_so(source):
 
 
 def test_a_loss_that_has_no_place_covers_the_block():
-    assert etw.read_etw(etw.Head(lost_events=1), SCRIPT.etl(), frozenset()).gaps == [FOREVER]
-    ((since_ns, until_ns),) = etw.read_etw(etw.Head(ended_early=True), SCRIPT.etl(), frozenset()).gaps
+    assert etw.read_etw(etw.EtwHead(lost_events=1), SCRIPT.etl(), frozenset()).gaps == [FOREVER]
+    ((since_ns, until_ns),) = etw.read_etw(etw.EtwHead(ended_early=True), SCRIPT.etl(), frozenset()).gaps
     assert since_ns <= BLOCK.tables["signals"]["signal"][-1] + 2000 < until_ns
 
 
 def test_a_reused_thread_id_belongs_to_whoever_had_it_then():
-    history = etw.History()
+    history = etw.ValueHistory()
     history.entries[4] += [(10, "first"), (20, "first"), (30, "second")]
     assert [history.at(4, at) for at in (5, 25, 35)] == ["first", "first", "second"]
 

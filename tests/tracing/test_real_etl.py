@@ -90,7 +90,7 @@ def test_the_container(name, cpus, first_ticks, events, processes, threads, imag
     assert counts(etl, *etw.IMAGES, PROFILE_SAMPLE) == [*images, samples]
     by_cpu = np.bincount(np.append(etl.events.cpu, etl.other_cpus)).tolist()
     assert by_cpu == ([9721, 7357] if cpus == 2 else [12133, 13923, 62722, 18055, 10454, 24696, 16527, 20964])
-    assert etw.read_etw(etw.Head(), etl.data, frozenset()).gaps == []
+    assert etw.read_etw(etw.EtwHead(), etl.data, frozenset()).gaps == []
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_samples_stand_in_for_routines():
         "Ndu.sys": 5,
         "vmbkmcl.sys": 5,
     }
-    holder_of = etw.read_etw(etw.Head(), etl.data, frozenset()).holder_of
+    holder_of = etw.read_etw(etw.EtwHead(), etl.data, frozenset()).holder_of
     for ticks, after_ms, cpu, process, image in [
         (1_942_903_333, 29.446, 7, "System", etw.UNKNOWN_DRIVER),
         (1_942_914_317, 30.544, 3, "PerfView.exe", "hal.dll"),
@@ -166,7 +166,7 @@ def test_single_events():
         events = [etl_event(int(entry["hook"], 16), end, bytes.fromhex(entry["payload"]), entry["version"])]
         image = struct.pack("<QQI36x", fields.get("Routine", 0), 1, 0) + "\\a\\it.sys\0".encode("utf-16-le")
         data = etl_header(frequency_hz=10**7) + etl_buffer(0, [etl_event(0x1403, 1, image), *events])
-        activity = etw.read_etw(etw.Head(), data, frozenset())
+        activity = etw.read_etw(etw.EtwHead(), data, frozenset())
         (cpu,) = activity.cpus
         if entry["event"] == "CSwitch":
             expected = [

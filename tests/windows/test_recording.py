@@ -10,7 +10,7 @@ import pytest
 from framepath.analysis.capture.summary import describe_capture
 from framepath.errors import FramepathError
 from framepath.results.reader import load, load_runs
-from framepath.session.recording import Plan, record
+from framepath.session.recording import RecordOptions, record
 
 from support.captures import simulate, table, text
 
@@ -35,7 +35,9 @@ def output(frames):
 
 
 def plan(presentmon, **changes):
-    return Plan(length_s=1, delay_s=0, silent=True, presentmon=presentmon.program)._replace(**changes)
+    return RecordOptions(length_s=1, delay_s=0, silent=True, presentmon=presentmon.program)._replace(
+        **changes
+    )
 
 
 def test_a_running_game_is_recorded_alone_and_losses_are_told(stand_in, tmp_path):

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from framepath.errors import CancelledError, FramepathError
-from framepath.events import Event, Notice, Step, Tell, cancelled_by
+from framepath.events import Event, Notice, Status, Tell, cancelled_by
 
 # On Windows, Ctrl-C does not end a wait that has no time limit. It never wakes while a session runs.
 WAKE_S = 1.0 if sys.platform == "win32" else None
@@ -42,7 +42,7 @@ class Task:
     paced: bool = False
     """Whether it measures straight after a step, with no settling in which the page could draw."""
     number: int = field(default_factory=lambda: next(_numbers))
-    step: Step = field(default=Step("Starting", 0))
+    step: Status = field(default=Status("Starting", 0))
     notes: list[Note] = field(default_factory=list)
     cancel: threading.Event = field(default_factory=threading.Event)
     finished: bool = False

@@ -24,9 +24,9 @@ from framepath.events import Tell
 from framepath.output import check_output, replacing
 from framepath.results.experiment import ExperimentRecord, is_experiment, read_record
 from framepath.results.reader import result_paths
-from framepath.session.experiment.conduct import conduct, prepare
 from framepath.session.experiment.facts import RESTART
 from framepath.session.experiment.plan import Plan, make_plan, read_plan
+from framepath.session.experiment.run import prepare, run_experiment
 from framepath.session.experiment.schedule import Schedule
 
 RECIPE_NAME = "app.json"
@@ -165,7 +165,7 @@ class Trial:
             try:
                 # A plan's commands may name scripts that lie beside it.
                 with contextlib.chdir(self.library.folder):
-                    conduct(plan, folder, tell, started_by=STARTED_BY)
+                    run_experiment(plan, folder, tell, started_by=STARTED_BY)
             finally:
                 task.destination = link("test", entry=key) if is_experiment(folder) else "tests"
             return link("report", entry=key) if read_record(folder).complete else task.destination

@@ -67,9 +67,9 @@ def experiment(
     from framepath.cli.progress import progress_bar
     from framepath.reports.terminal.comparison import print_aside, print_comparison
     from framepath.reports.text import print_json, printable
-    from framepath.session.experiment.conduct import conduct
     from framepath.session.experiment.fresh_runs import next_step_text
     from framepath.session.experiment.plan import make_plan
+    from framepath.session.experiment.run import run_experiment
 
     whole = make_plan(
         plan,
@@ -87,7 +87,7 @@ def experiment(
     )
     offer_presentmon(options | whole.options)
     with progress_bar() as tell:
-        conduct(whole, output, tell, append=append, force=force)
+        run_experiment(whole, output, tell, append=append, force=force)
     summary = describe_experiment(output)
     with reader_may_leave():
         if as_json:

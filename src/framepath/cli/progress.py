@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from framepath.cli.interrupts import raise_swallowed_interrupt
-from framepath.events import Notice, Step, Tell
+from framepath.events import Notice, Status, Tell
 from framepath.reports.text import console, printable
 
 
@@ -18,7 +18,7 @@ def progress_bar() -> Iterator[Tell]:
     task = bar.add_task("", total=1)
     told: set[Notice] = set()
 
-    def tell(news: Step | Notice) -> None:
+    def tell(news: Status | Notice) -> None:
         if isinstance(news, Notice):
             # Each of several runs gives the same notices.
             if news not in told:

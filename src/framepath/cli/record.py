@@ -49,7 +49,9 @@ def record(
     from framepath.session import recording
 
     times_s = _seconds("--for", length), _seconds("--delay", delay)
-    plan = recording.Plan(command or (), process, *times_s, runs, label, keep_open, silent, presentmon)
+    plan = recording.RecordOptions(
+        command or (), process, *times_s, runs, label, keep_open, silent, presentmon
+    )
     with progress_bar() as tell:
         results = recording.record(output, plan, append=append, force=force, tell=tell)
     print_summary_of(results[0] if runs is None and not append else results, as_json=as_json, full=full)

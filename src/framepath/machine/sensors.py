@@ -81,7 +81,7 @@ def _read_counters() -> Counters:
     return Counters(system.now_ns() / NS_PER_S, others_busy_s, steal_s, system.suspended_ns() / NS_PER_S)
 
 
-class Sensors(Recorder):
+class SensorRecorder(Recorder):
     def __init__(self, adapter: Adapter | None) -> None:
         self.adapter = adapter
         self.nvml_device = find_nvml_device(adapter) if adapter else None

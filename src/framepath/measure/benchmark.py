@@ -9,13 +9,13 @@ import numba
 import numpy as np
 
 from framepath.errors import FramepathError, UsageError
-from framepath.events import Notice, Step
+from framepath.events import Notice, Status
 from framepath.gpu.choice import open_backend
 from framepath.gpu.none import NoBackend
 from framepath.gpu.protocol import Backend
 from framepath.gpu.scene import NO_PASSES, PARTICLES, pass_constants
 from framepath.host.current import system
-from framepath.machine.sensors import Sensors, describe_machine
+from framepath.machine.sensors import SensorRecorder, describe_machine
 from framepath.machine.suspects import Suspects, own_processes
 from framepath.measure.clock_probe import clock_stops_while_idle
 from framepath.measure.latency import (
@@ -30,7 +30,7 @@ from framepath.measure.loop import consume, generate
 from framepath.measure.messages import CaptureStarted, Heartbeat, Job, Message, Snapshot
 from framepath.measure.performance import PerformanceTests
 from framepath.measure.plan import SETTLE_CPU_S, SETTLE_UP_S, PlannedBlock, plan_blocks
-from framepath.measure.rig import Rig, new_stint
+from framepath.measure.rig import Rig, new_unpaced_run
 from framepath.measure.simulation import simulate
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.measure.unpaced import repeat
@@ -72,10 +72,10 @@ def compile_loops(rig: Rig, send: Callable[[Message], None]) -> None:
             "generator": lambda: generate(host, track),
             "clock calibration": lambda: driver_pair(rig),
             "frame loop": lambda: consume(host, commands, feedback, scene, track),
-            "unpaced loop": lambda: repeat(host, commands, scene, new_stint(at_least=0)),
+            "unpaced loop": lambda: repeat(host, commands, scene, new_unpaced_run(at_least=0)),
         }
         for number, (name, load) in enumerate(parts.items(), 1):
-            send(Step(f"{verb} the {name} ({number} of {len(parts)})", 0, COMPILE_PATIENCE_S))
+            send(Status(f"{verb} the {name} ({number} of {len(parts)})", 0, COMPILE_PATIENCE_S))
             load()
 
 
@@ -84,8 +84,10 @@ def find_load(rig: Rig, reused_complexity: float | None) -> Calibration:
     settle_s = SETTLE_UP_S if profile.name == "standard" else SETTLE_CPU_S
 
     def burst(complexity: float) -> Floats:
-        stint = new_stint(at_least=BURST_FRAMES[0], seconds=BURST_S, at_most=BURST_FRAMES[1], drawing=True)
-        times_ms = gpu_times_ms(rig, rig.repeat(rig.scene(pass_constants(profile, complexity)), stint))
+        run = new_unpaced_run(
+            at_least=BURST_FRAMES[0], seconds=BURST_S, at_most=BURST_FRAMES[1], drawing=True
+        )
+        times_ms = gpu_times_ms(rig, rig.repeat(rig.scene(pass_constants(profile, complexity)), run))
         # The later frames tell most about the clock that the GPU is changing to.
         return times_ms[len(times_ms) // 2 :]
 
@@ -119,7 +121,7 @@ class Bench:
         self.send = send
         settings = job.settings
         system.prepare_process(high_priority=settings.priority == "high")
-        send(Step("Opening the GPU", 0))
+        send(Status("Opening the GPU", 0))
         backend = open_backend(settings)
         workload = describe_workload(backend)
         self.modes = _modes_that_can_run(job, workload)
@@ -141,10 +143,10 @@ class Bench:
             gpu_clock=backend.clock,
         )
 
-        send(Step("Opening the window", 0))
+        send(Status("Opening the window", 0))
         rig.display = open_display(backend, settings, job.presentmon, lambda *ids: send(CaptureStarted(*ids)))
         self.trace = KernelTrace(job.tracer, own_processes(), send)
-        rig.recorders = [Sensors(backend.adapter), rig.display, self.trace, Suspects(send)]
+        rig.recorders = [SensorRecorder(backend.adapter), rig.display, self.trace, Suspects(send)]
         for recorder in rig.recorders:
             on_any_exit.callback(recorder.abort)
         if rig.display.notice:
@@ -155,7 +157,7 @@ class Bench:
 
     def find_load(self) -> None:
         if "loaded" in self.modes:
-            self.send(Step("Verifying the load" if self.load else "Calibrating the load", 0))
+            self.send(Status("Verifying the load" if self.load else "Calibrating the load", 0))
             self.result.calibration = find_load(self.rig, self.load.complexity if self.load else None)
 
     def switch(self, settings: Settings) -> None:
@@ -192,7 +194,7 @@ def run_benchmark(job: Job, send: Callable[[Message], None], on_any_exit: ExitSt
     ends_s = np.cumsum([0, *(planned.settle_s + planned.signals / SIGNALS_PER_S for planned in plan)])
     for number, planned in enumerate(plan):
         text = f"{planned.mode.title()}, block {number + 1} of {len(plan)}"
-        send(Step(text, float(ends_s[number] / ends_s[-1])))
+        send(Status(text, float(ends_s[number] / ends_s[-1])))
         bench.report(bench.measure(planned))
     bench.finish()
     bench.report()

@@ -19,7 +19,7 @@ from framepath.measure.loop import (
     take_clock_pair,
 )
 from framepath.measure.plan import PlannedBlock
-from framepath.measure.rig import NEVER_NS, OutOfDateError, Progress, Rig, as_table, new_stint
+from framepath.measure.rig import NEVER_NS, OutOfDateError, Progress, Rig, as_table, new_unpaced_run
 from framepath.measure.stimulus import LONGEST_NS, SIGNALS_PER_S, intervals_ns
 from framepath.native import new_word
 from framepath.results.machine import Telemetry
@@ -146,7 +146,7 @@ def bracket_pair(rig: Rig) -> Table:
     """Measured whatever the driver offers, because it is also the check on the driver's pairs."""
     if rig.backend.clock is None:
         return pair_table([])
-    frames = rig.repeat(rig.scene(NO_PASSES), new_stint(at_least=BRACKET_SUBMISSIONS, drawing=True))
+    frames = rig.repeat(rig.scene(NO_PASSES), new_unpaced_run(at_least=BRACKET_SUBMISSIONS, drawing=True))
     ticks = np.column_stack([frames["gpu_begin_ticks"], frames["gpu_end_ticks"]]).ravel()
     pair = bracket(rig.backend.clock, frames["submit_start"].repeat(2), ticks, frames["fence_seen"].repeat(2))
     return pair_table([pair] if pair else [])

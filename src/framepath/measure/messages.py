@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from framepath.errors import FramepathError
-from framepath.events import Notice, Step
+from framepath.events import Notice, Status
 from framepath.results.records import Block, Result, Settings, Workload
 from framepath.tracing.link import TracerLink
 
@@ -32,7 +32,7 @@ class VisitsJob(NamedTuple):
 
 
 class Call(NamedTuple):
-    """The worker calls a function, named as `module:function`, and sends its Answer."""
+    """The worker calls a function, named as `module:function`, and sends its CallResult."""
 
     function: str
     arguments: tuple[object, ...] = ()
@@ -52,7 +52,7 @@ class Visit(NamedTuple):
 
 
 class CompleteScreen(NamedTuple):
-    """Its Answer has each deferred Visit's frames, with their ScreenTime; or nothing, if none lacked it."""
+    """Answered with each deferred Visit's frames and their ScreenTime; or nothing, if none lacked it."""
 
 
 class Describe(NamedTuple):
@@ -67,7 +67,7 @@ class Finish(NamedTuple):
     sides: tuple[Settings, ...]
 
 
-class Answer(NamedTuple):
+class CallResult(NamedTuple):
     value: object
 
 
@@ -91,4 +91,4 @@ class Snapshot(NamedTuple):
 
 AnyJob: TypeAlias = Job | VisitsJob | Call
 Request: TypeAlias = Visit | CompleteScreen | Describe | Finish
-Message: TypeAlias = Heartbeat | Step | Notice | CaptureStarted | Snapshot | Answer | FramepathError
+Message: TypeAlias = Heartbeat | Status | Notice | CaptureStarted | Snapshot | CallResult | FramepathError

@@ -10,10 +10,10 @@ from framepath.clocks import execution_ns
 from framepath.gpu.scene import NO_PASSES, expected_picture, pass_constants, same_picture
 from framepath.measure.loop import Scene
 from framepath.measure.plan import SETTLE_CPU_S, PlannedBlock
-from framepath.measure.rig import Progress, Rig, new_stint
+from framepath.measure.rig import Progress, Rig, new_unpaced_run
 from framepath.measure.simulation import make_particles, simulate
 from framepath.measure.stimulus import SIGNALS_PER_S
-from framepath.measure.unpaced import Stint, repeat
+from framepath.measure.unpaced import UnpacedRun, repeat
 from framepath.results.marks import (
     NS_PER_S,
     PERFORMANCE_COLUMNS,
@@ -88,9 +88,11 @@ class PerformanceTests:
                     block.failed_checks.append(test)
         return rig.collect(block)
 
-    def _stint(self, seconds: float, at_least: int, limit_s: float | None = None, **work: bool) -> Stint:
+    def _new_run(
+        self, seconds: float, at_least: int, limit_s: float | None = None, **work: bool
+    ) -> UnpacedRun:
         at_most = round(seconds * MAX_UNITS_PER_S)
-        return new_stint(at_least=at_least, seconds=seconds, at_most=at_most, limit_s=limit_s, **work)
+        return new_unpaced_run(at_least=at_least, seconds=seconds, at_most=at_most, limit_s=limit_s, **work)
 
     def _repeat(
         self,
@@ -102,10 +104,10 @@ class PerformanceTests:
         limit_s: float | None = None,
         **work: bool,
     ) -> Table:
-        self.rig.repeat(self.scene, self._stint(settle_s, 1, None, **work))
-        stint = self._stint(seconds, at_least, limit_s, **work)
-        frames = self.rig.repeat(self.scene, stint)
-        if stint.wrong_checksums.load():
+        self.rig.repeat(self.scene, self._new_run(settle_s, 1, None, **work))
+        run = self._new_run(seconds, at_least, limit_s, **work)
+        frames = self.rig.repeat(self.scene, run)
+        if run.wrong_checksums.load():
             block.failed_checks.append(test)
         return frames
 
@@ -113,18 +115,18 @@ class PerformanceTests:
         """Batches of completions, counted across threads while every one of them was at work."""
         rig = self.rig
         count = len(psutil.Process().cpu_affinity())
-        stints = [self._stint(SETTLE_CPU_S + seconds, MIN_UNITS, simulating=True) for _ in range(count)]
+        runs = [self._new_run(SETTLE_CPU_S + seconds, MIN_UNITS, simulating=True) for _ in range(count)]
         threads = []
-        for stint in stints:
+        for run in runs:
             # Its own copies, as each job of a game's would have.
             scene = Scene(self.scene.particles.copy(), np.zeros_like(self.scene.instances), NO_PASSES)
-            work = partial(repeat, gpu=rig.backend.commands, scene=scene, stint=stint)
+            work = partial(repeat, gpu=rig.backend.commands, scene=scene, run=run)
             threads.append(rig.thread(work))
-        rig.run(threads, Progress(stints[0].frames, stints[0].frames_done))
-        if any(stint.wrong_checksums.load() for stint in stints):
+        rig.run(threads, Progress(runs[0].frames, runs[0].frames_done))
+        if any(run.wrong_checksums.load() for run in runs):
             block.failed_checks.append("cpu_multi")
 
-        ends_ns = [stint.frames["slot_ready"][: stint.frames_done.load()] for stint in stints]
+        ends_ns = [run.frames["slot_ready"][: run.frames_done.load()] for run in runs]
         until_ns = min(ends[-1] for ends in ends_ns)
         from_ns = max(until_ns - round(seconds * NS_PER_S), *(ends[0] for ends in ends_ns))
         merged_ns = np.sort(np.concatenate(ends_ns))

@@ -14,7 +14,7 @@ from framepath.host.current import system
 from framepath.host.protocol import Host
 from framepath.measure.loop import Scene, new_rows
 from framepath.measure.simulation import make_particles
-from framepath.measure.unpaced import Stint, repeat
+from framepath.measure.unpaced import UnpacedRun, repeat
 from framepath.native import Word, new_word
 from framepath.recorder import Recorder
 from framepath.results.marks import FRAME_COLUMNS, MISSING, NS_PER_S, Table
@@ -127,14 +127,14 @@ class Rig:
         self.display.attend()
         self.heartbeat()
 
-    def repeat(self, scene: Scene, stint: Stint) -> Table:
+    def repeat(self, scene: Scene, run: UnpacedRun) -> Table:
         """On the consumer's CPU. Gives the frames that were made."""
-        thread = self.thread(lambda host: repeat(host, self.backend.commands, scene, stint), consumer=True)
-        self.run([thread], Progress(stint.frames, stint.frames_done))
-        return as_table(stint.frames[: stint.frames_done.load()])
+        thread = self.thread(lambda host: repeat(host, self.backend.commands, scene, run), consumer=True)
+        self.run([thread], Progress(run.frames, run.frames_done))
+        return as_table(run.frames[: run.frames_done.load()])
 
 
-def new_stint(
+def new_unpaced_run(
     *,
     at_least: int,
     seconds: float = 0,
@@ -142,11 +142,11 @@ def new_stint(
     limit_s: float | None = None,
     simulating: bool = False,
     drawing: bool = False,
-) -> Stint:
+) -> UnpacedRun:
     frames = new_rows(FRAME_COLUMNS, max(at_least, at_most))
     until_ns = system.now_ns() + round(seconds * NS_PER_S)
     limit_ns = NEVER_NS if limit_s is None else system.now_ns() + round(limit_s * NS_PER_S)
-    return Stint(frames, at_least, until_ns, limit_ns, simulating, drawing, new_word(), new_word())
+    return UnpacedRun(frames, at_least, until_ns, limit_ns, simulating, drawing, new_word(), new_word())
 
 
 def _stall(progress: Progress) -> str:

@@ -9,7 +9,7 @@ from framepath.measure.simulation import REFERENCE_CHECKSUM, simulate
 from framepath.native import Word, compiled
 
 
-class Stint(NamedTuple):
+class UnpacedRun(NamedTuple):
     """It ends when `frames` is full, or once both `at_least` and `until_ns` are reached, or at `limit_ns`."""
 
     frames: Rows
@@ -23,17 +23,17 @@ class Stint(NamedTuple):
 
 
 @compiled
-def repeat(host: Host, gpu: Commands, scene: Scene, stint: Stint) -> int:
+def repeat(host: Host, gpu: Commands, scene: Scene, run: UnpacedRun) -> int:
     """A frame lasts from its `consumer_wake` to its `slot_ready`, and the next begins there."""
     now_ns = host.now_ns()
-    for index in range(len(stint.frames)):
-        if (index >= stint.at_least and now_ns >= stint.until_ns) or (index and now_ns >= stint.limit_ns):
+    for index in range(len(run.frames)):
+        if (index >= run.at_least and now_ns >= run.until_ns) or (index and now_ns >= run.limit_ns):
             break
-        frame = stint.frames[index]
+        frame = run.frames[index]
         frame["consumer_wake"] = now_ns
-        if stint.simulating and simulate(scene.particles, scene.instances, 0) != REFERENCE_CHECKSUM:
-            stint.wrong_checksums.store(stint.wrong_checksums.load() + 1)
-        if stint.drawing:
+        if run.simulating and simulate(scene.particles, scene.instances, 0) != REFERENCE_CHECKSUM:
+            run.wrong_checksums.store(run.wrong_checksums.load() + 1)
+        if run.drawing:
             status = gpu.record(scene.passes)
             # After recording, which makes the narrowest bracket.
             frame["submit_start"] = host.now_ns()
@@ -49,5 +49,5 @@ def repeat(host: Host, gpu: Commands, scene: Scene, stint: Stint) -> int:
                 return status
         now_ns = host.now_ns()
         frame["slot_ready"] = now_ns
-        stint.frames_done.store(index + 1)
+        run.frames_done.store(index + 1)
     return OK

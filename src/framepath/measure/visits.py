@@ -13,7 +13,16 @@ from framepath.machine.sensors import describe_machine
 from framepath.machine.suspects import Suspects
 from framepath.measure.benchmark import Bench
 from framepath.measure.latency import complete_screen
-from framepath.measure.messages import Answer, CompleteScreen, Describe, Finish, Job, Message, Request, Visit
+from framepath.measure.messages import (
+    CallResult,
+    CompleteScreen,
+    Describe,
+    Finish,
+    Job,
+    Message,
+    Request,
+    Visit,
+)
 from framepath.measure.plan import PlannedBlock, settle_s
 from framepath.measure.rig import HEADLESS_POLL_S, WINDOW_POLL_S
 from framepath.results.records import Block
@@ -57,7 +66,7 @@ def serve_visits(
         if isinstance(request, CompleteScreen):
             lacking = deferred if bench.rig.display.deferred else []
             complete_screen(bench.rig)
-            send(Answer([block.tables["frames"] for block in lacking]))
+            send(CallResult([block.tables["frames"] for block in lacking]))
             deferred = []
             continue
         priority.switch(request.settings.priority)

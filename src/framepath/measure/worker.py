@@ -13,9 +13,9 @@ from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 from framepath.errors import FramepathError
-from framepath.events import Step
+from framepath.events import Status
 from framepath.machine.runtime import explain_missing_runtime
-from framepath.measure.messages import Answer, AnyJob, Call, Heartbeat, Message, Request, VisitsJob
+from framepath.measure.messages import AnyJob, Call, CallResult, Heartbeat, Message, Request, VisitsJob
 
 HEARTBEAT_S = 1
 IMPORT_PATIENCE_S = 120
@@ -64,7 +64,7 @@ class Worker:
 
     def work(self) -> None:
         if isinstance(self.job, Call):
-            self.send(Answer(pkgutil.resolve_name(self.job.function)(*self.job.arguments)))
+            self.send(CallResult(pkgutil.resolve_name(self.job.function)(*self.job.arguments)))
         elif isinstance(self.job, VisitsJob):
             from framepath.measure.visits import serve_visits
 
@@ -79,7 +79,7 @@ class Worker:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         threading.Thread(target=self.listen, daemon=True).start()
         try:
-            self.send(Step("Starting", 0, IMPORT_PATIENCE_S))
+            self.send(Status("Starting", 0, IMPORT_PATIENCE_S))
             self.work()
         except FramepathError as error:
             self.send(error)

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from framepath.errors import UsageError
-from framepath.events import Step, Tell, as_part
+from framepath.events import Status, Tell, as_part
 from framepath.session.commands import run_at_terminal
 from framepath.session.options import Options
 from framepath.session.series import Series, check_run_count
-from framepath.session.switchboard import Switchboard
+from framepath.session.switchboard import AppliedSide
 
 
 def abba(runs_a_side: int) -> str:
@@ -38,11 +38,11 @@ def alternate(
     for side, series in sides.items():
         if (label := series.job.label) and (options.get("label") or not series.results):
             series.job = series.job._replace(label=f"{label} ({side})")
-    switchboard = Switchboard()
+    switchboard = AppliedSide()
     try:
         for index, side in enumerate(order := abba(runs)):
             tell_part = as_part(tell, f"{side}, run {index + 1} of {len(order)}", index, len(order))
-            tell_part(Step("Switching", 0, needs_terminal=True))
+            tell_part(Status("Switching", 0, needs_terminal=True))
             with switchboard.switching_to(side):
                 run_at_terminal(commands[side], f"The --{side.lower()} command")
             result = sides[side].add_run(tell_part)

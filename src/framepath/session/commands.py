@@ -25,7 +25,7 @@ SPINNER = [sys.executable, "-I", "-S", "-c", "while True: pass"]
 PASSWORD_ADVICE = "Run `sudo -v` just before framepath, or let the command run without one."
 
 
-class Commands:
+class CommandRunner:
     """A guardian process is told what is running, and cleans up if we are killed."""
 
     def __init__(self, timeout_s: float = TIMEOUT_S) -> None:
@@ -33,7 +33,7 @@ class Commands:
         self.env: dict[str, str] = {}
         self.trees: dict[ProcessTree, str] = {}
         """Each with what a message calls it."""
-        self.last_will: dict[str, str | None] = {"restore": None, "folder": None}
+        self.restore_if_killed: dict[str, str | None] = {"restore": None, "folder": None}
         self.guardian: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -51,7 +51,7 @@ class Commands:
 
     def if_killed(self, restore: str | None, folder: Path | None = None) -> None:
         """The guardian runs `restore`, and notes in the experiment's folder that it did."""
-        self.last_will = {"restore": restore, "folder": str(folder.absolute()) if folder else None}
+        self.restore_if_killed = {"restore": restore, "folder": str(folder.absolute()) if folder else None}
         self._tell_guardian()
 
     def run(self, command: str, what: str, env: Mapping[str, str] = {}, *, cancellable: bool = True) -> str:
@@ -143,7 +143,7 @@ class Commands:
     def _tell_guardian(self) -> None:
         self.guardian = self.guardian or _start_guardian()
         trees = [(tree.family.mark, tree.family.group) for tree in self.trees]
-        state = {"trees": trees, "env": self.env, "timeout_s": self.timeout_s, **self.last_will}
+        state = {"trees": trees, "env": self.env, "timeout_s": self.timeout_s, **self.restore_if_killed}
         assert self.guardian.stdin
         with suppress(OSError):
             self.guardian.stdin.write(json.dumps(state).encode() + b"\n")

@@ -12,7 +12,7 @@ from framepath.analysis.run.clock import describe_clock
 from framepath.analysis.run.score import reason_withheld
 from framepath.analysis.run.timeline import Timeline, build_timeline
 from framepath.errors import CancelledError, FramepathError
-from framepath.events import Step, Tell, as_part, tell_nobody
+from framepath.events import Status, Tell, as_part, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.machine import System
 from framepath.results.marks import MISSING, NS_PER_MS
@@ -109,7 +109,7 @@ def _survey_and_try(tell: Tell) -> tuple[Survey, Result | None]:
         tell_part = as_part(tell, "Trial run", 1, 2)
         # Its notices would repeat the survey's findings.
         return supervise(
-            Job(settings), lambda _: None, lambda news: tell_part(news) if isinstance(news, Step) else None
+            Job(settings), lambda _: None, lambda news: tell_part(news) if isinstance(news, Status) else None
         )
 
     if found.display and any(adapter.default for adapter in found.adapters):

@@ -17,12 +17,12 @@ import psutil
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
-from framepath.events import Notice, Step, Tell, raise_if_cancelled, tell_nobody
+from framepath.events import Notice, Status, Tell, raise_if_cancelled, tell_nobody
 from framepath.measure import worker as worker_module
 from framepath.measure.messages import (
-    Answer,
     AnyJob,
     Call,
+    CallResult,
     CaptureStarted,
     Job,
     Message,
@@ -33,7 +33,7 @@ from framepath.measure.messages import (
 from framepath.presentmon.program import end_capture
 from framepath.results.privacy import without_paths
 from framepath.results.records import Result
-from framepath.session.commands import Commands
+from framepath.session.commands import CommandRunner
 from framepath.session.tracer import with_tracer
 
 # -P: a file in the user's folder must not stand in for a module.
@@ -58,7 +58,7 @@ OUT_OF_MEMORY_SIGNALS = {number for number in signal.Signals if number.name in {
 # What Task Manager and taskkill, psutil, Stop-Process and Ctrl-C leave on Windows.
 ENDED_STATUSES = (1, 15, 0xFFFFFFFF, 0xC000013A)
 
-Reply = TypeVar("Reply", Snapshot, Answer)
+Reply = TypeVar("Reply", Snapshot, CallResult)
 
 
 def supervise(job: Job, keep: Callable[[Result], None], tell: Tell, *, path: Path | None = None) -> Result:
@@ -67,7 +67,7 @@ def supervise(job: Job, keep: Callable[[Result], None], tell: Tell, *, path: Pat
     `path` is where `keep` writes, which an error may name and the result must not.
     """
     result = None
-    with Commands() as commands, started_worker(with_tracer(job, tell), tell) as worker:
+    with CommandRunner() as commands, started_worker(with_tracer(job, tell), tell) as worker:
         try:
             if job.background:
                 commands.hold_background(job.background)
@@ -92,7 +92,7 @@ def supervise(job: Job, keep: Callable[[Result], None], tell: Tell, *, path: Pat
 def call_in_worker(function: str, *arguments: object, tell: Tell = tell_nobody) -> Any:
     """For what loads a driver, which may crash or hang. `function` is named as `module:function`."""
     with started_worker(Call(function, arguments), tell) as worker:
-        answer = worker.receive(Answer, tell)
+        answer = worker.receive(CallResult, tell)
         worker.let_exit()
         return answer.value
 
@@ -190,8 +190,8 @@ class WorkerProcess:
             if isinstance(message, FramepathError):
                 raise message
             silent_polls = 0
-            patience_s = SILENCE_S + (message.may_be_silent_s if isinstance(message, Step) else 0)
-            if isinstance(message, Step | Notice):
+            patience_s = SILENCE_S + (message.may_be_silent_s if isinstance(message, Status) else 0)
+            if isinstance(message, Status | Notice):
                 tell(message)
         raise FramepathError(
             f"The measuring process gave no sign of life for {patience_s:.0f} s, and was ended. A driver or "

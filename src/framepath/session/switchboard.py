@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from framepath.events import Notice, Tell
 
 
-class Switchboard:
+class AppliedSide:
     def __init__(self, on_change: Callable[[str | None], None] = lambda _: None) -> None:
         """`on_change` is told which side may be applied, before its command starts."""
         self.on_change = on_change

@@ -39,7 +39,7 @@ class Header(NamedTuple):
 HEADER_FIELDS = ((12, 4), (44, 4), (48, 4), (256, 8), (272, 4), (276, 4))
 
 
-class Events(NamedTuple):
+class EtlEvents(NamedTuple):
     """The kernel's events, in the file's order. Only each CPU's own are in order of time."""
 
     payload: Ints
@@ -54,16 +54,16 @@ class Events(NamedTuple):
 class Etl(NamedTuple):
     data: bytes
     header: Header
-    events: Events
+    events: EtlEvents
     other_cpus: Ints
     """The CPU of each event that is not the kernel's."""
     lossy_buffers: Ints
 
-    def of(self, *hooks: int) -> Events:
+    def of(self, *hooks: int) -> EtlEvents:
         rows = np.flatnonzero(np.isin(self.events.hook, hooks))
-        return Events(*(column[rows] for column in self.events))
+        return EtlEvents(*(column[rows] for column in self.events))
 
-    def field(self, events: Events, offset: int, size: int) -> Ints:
+    def field(self, events: EtlEvents, offset: int, size: int) -> Ints:
         """Later versions of an event only add fields, so a longer payload is welcome."""
         require((events.length >= offset + size).all())
         return numbers(self.data, events.payload + offset, size)
@@ -112,7 +112,7 @@ def read_etl(data: bytes) -> Etl:
     # The second byte announces counters before the payload, which framepath never asks for.
     require(len(at) and not numbers(data, at + 1, 1).any())
     buffer, cpus = np.searchsorted(starts, at) - 1, numbers(data, starts + BUFFER_CPU, 2)
-    events = Events(
+    events = EtlEvents(
         payload=at + PAYLOAD_AT[kind],
         length=size - PAYLOAD_AT[kind],
         hook=numbers(data, at + 6, 2),

@@ -32,7 +32,7 @@ from framepath.tracing.activity import (
     as_name,
     joined,
 )
-from framepath.tracing.etl import Etl, Events, read_etl
+from framepath.tracing.etl import Etl, EtlEvents, read_etl
 from framepath.tracing.raw import require
 
 # A hook is an event's group × 256 + its opcode. Opcodes 3 and 4 list what exists as a trace starts and ends.
@@ -48,7 +48,7 @@ IMAGE_PATH_AT, PROCESS_SID_AT = 56, 36
 Value = TypeVar("Value")
 
 
-class Head(msgspec.Struct):
+class EtwHead(msgspec.Struct):
     lost_events: Count = 0
     lost_buffers: Count = 0
     ended_early: bool = False
@@ -60,7 +60,7 @@ class Image(NamedTuple):
     name: str
 
 
-class History(Generic[Value]):
+class ValueHistory(Generic[Value]):
     """What an id stood for at a time. Windows reuses ids within seconds."""
 
     def __init__(self) -> None:
@@ -73,20 +73,20 @@ class History(Generic[Value]):
         return entries[max(bisect_right(entries, time_ns, key=lambda entry: entry[0]) - 1, 0)][1]
 
 
-def _in_order(events: Events) -> Events:
+def _in_order(events: EtlEvents) -> EtlEvents:
     order = np.argsort(events.ticks, kind="stable")
-    return Events(*(column[order] for column in events))
+    return EtlEvents(*(column[order] for column in events))
 
 
-def _payloads(etl: Etl, events: Events) -> Iterator[bytes]:
+def _payloads(etl: Etl, events: EtlEvents) -> Iterator[bytes]:
     for at, length in zip(events.payload.tolist(), events.length.tolist(), strict=True):
         yield etl.data[at : at + length]
 
 
-def read_processes(etl: Etl) -> History[str]:
+def read_processes(etl: Etl) -> ValueHistory[str]:
     """Names alone: each is followed by a command line, which is never read."""
     events = _in_order(etl.of(PROCESS_START, PROCESS_END, PROCESS_OPENING, PROCESS_CLOSING))
-    names: History[str] = History()
+    names: ValueHistory[str] = ValueHistory()
     ids, times_ns = etl.field(events, 8, 4).tolist(), etl.to_ns(events.ticks).tolist()
     for process, time_ns, version, payload in zip(
         ids, times_ns, events.version, _payloads(etl, events), strict=True
@@ -100,9 +100,9 @@ def read_processes(etl: Etl) -> History[str]:
     return names
 
 
-def read_threads(etl: Etl) -> History[int]:
+def read_threads(etl: Etl) -> ValueHistory[int]:
     events = _in_order(etl.of(THREAD_START, THREAD_END, THREAD_OPENING, THREAD_CLOSING))
-    processes: History[int] = History()
+    processes: ValueHistory[int] = ValueHistory()
     columns = etl.field(events, 4, 4), etl.to_ns(events.ticks), etl.field(events, 0, 4)
     for thread, time_ns, process in np.column_stack(columns).tolist():
         processes.entries[thread].append((time_ns, process))
@@ -112,7 +112,7 @@ def read_threads(etl: Etl) -> History[int]:
 def read_drivers(etl: Etl) -> list[Image]:
     events = etl.of(*IMAGES)
     in_kernel = (etl.field(events, 16, 4) == 0) & (etl.field(events, 0, 8) < 0)
-    events = Events(*(column[in_kernel] for column in events))
+    events = EtlEvents(*(column[in_kernel] for column in events))
     ranges = zip(etl.field(events, 0, 8).tolist(), etl.field(events, 8, 8).tolist(), strict=True)
     paths = (payload[IMAGE_PATH_AT:].decode("utf-16-le", "replace") for payload in _payloads(etl, events))
     names = (as_name(path.partition("\0")[0].rpartition("\\")[2].encode()) for path in paths)
@@ -134,7 +134,7 @@ def _handlers(etl: Etl, kind: str, drivers: list[Image], sources: Numbering) -> 
     return events.cpu, etl.to_ns(etl.field(events, 0, 8)), etl.to_ns(events.ticks), source
 
 
-def _gaps(etl: Etl, head: Head) -> list[tuple[int, int]]:
+def _gaps(etl: Etl, head: EtwHead) -> list[tuple[int, int]]:
     events, gaps = etl.events, []
     time_ns = etl.to_ns(events.ticks)
     if head.lost_buffers or etl.header.lost_buffers:
@@ -152,7 +152,7 @@ def _gaps(etl: Etl, head: Head) -> list[tuple[int, int]]:
     return gaps
 
 
-def read_etw(head: Head, data: bytes, own_processes: frozenset[int]) -> Activity:
+def read_etw(head: EtwHead, data: bytes, own_processes: frozenset[int]) -> Activity:
     etl = read_etl(data)
     drivers, sources = read_drivers(etl), Numbering()
     handler_cpu, *handlers = joined(*(_handlers(etl, kind, drivers, sources) for kind in (DPC, INTERRUPT)))

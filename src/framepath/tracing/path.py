@@ -21,7 +21,7 @@ from framepath.results.trace import (
     path_end_ns,
 )
 from framepath.tracing.activity import IDLE, NOBODY, Activity, Numbering, joined
-from framepath.tracing.schedule import READY, RUNNING, SLEEPING, Piece, Schedule, Stretch
+from framepath.tracing.schedule import READY, RUNNING, SLEEPING, Piece, Stretch, ThreadSchedule
 from framepath.tracing.tracer.protocol import TraceError
 
 # A thread may wait for a thread that waits for another, as with a software GPU or an X server.
@@ -43,7 +43,7 @@ class Threads(NamedTuple):
     consumer: int
 
 
-class Span(NamedTuple):
+class PathSpan(NamedTuple):
     start_ns: int
     end_ns: int
     cpu: int
@@ -51,28 +51,28 @@ class Span(NamedTuple):
 
 
 class Follower:
-    def __init__(self, activity: Activity, schedule: Schedule, threads: Threads) -> None:
+    def __init__(self, activity: Activity, schedule: ThreadSchedule, threads: Threads) -> None:
         self.activity, self.schedule, self.threads = activity, schedule, threads
 
-    def spans(self, thread: int, start_ns: int, end_ns: int, wakers: int = 0) -> Iterator[Span]:
+    def spans(self, thread: int, start_ns: int, end_ns: int, wakers: int = 0) -> Iterator[PathSpan]:
         for stretch in self.schedule.stretches(thread, start_ns, end_ns):
             since_ns, until_ns = max(start_ns, stretch.start_ns), min(end_ns, stretch.end_ns)
             if stretch.cpu not in self.schedule.cpus:
-                yield Span(since_ns, until_ns, MISSING, UNSEEN)
+                yield PathSpan(since_ns, until_ns, MISSING, UNSEEN)
             elif stretch.state in (RUNNING, READY):
                 for piece in self.schedule.cpus[stretch.cpu].pieces(since_ns, until_ns):
                     yield self._held(piece, stretch.cpu)
             elif stretch.state != SLEEPING:
-                yield Span(since_ns, until_ns, MISSING, UNSEEN)
+                yield PathSpan(since_ns, until_ns, MISSING, UNSEEN)
             elif stretch.waker == NOBODY or thread == self.threads.generator:
                 # The generator sleeps only on its timer, whichever thread that timer interrupts.
                 yield from self._until_interrupt(thread, stretch, since_ns, until_ns)
             elif wakers < MAX_WAKERS:
                 yield from self.spans(stretch.waker, since_ns, until_ns, wakers + 1)
             else:
-                yield Span(since_ns, until_ns, MISSING, NOBODYS)
+                yield PathSpan(since_ns, until_ns, MISSING, NOBODYS)
 
-    def _held(self, piece: Piece, cpu: int) -> Span:
+    def _held(self, piece: Piece, cpu: int) -> PathSpan:
         if piece.source != NOBODY:
             holder = self.activity.sources[piece.source]
         elif piece.thread == NOBODY:
@@ -82,9 +82,9 @@ class Follower:
         else:
             note = self.schedule.note(piece.thread, cpu, piece.start_ns)
             holder = self.activity.holder_of(piece.thread, piece.start_ns, note)
-        return Span(piece.start_ns, piece.end_ns, cpu, holder)
+        return PathSpan(piece.start_ns, piece.end_ns, cpu, holder)
 
-    def _until_interrupt(self, thread: int, sleep: Stretch, start_ns: int, end_ns: int) -> Iterator[Span]:
+    def _until_interrupt(self, thread: int, sleep: Stretch, start_ns: int, end_ns: int) -> Iterator[PathSpan]:
         """Only the handlers that ran right up to the wake can have held it back. No process can."""
         pieces = list(self.schedule.cpus[sleep.cpu].pieces(start_ns, sleep.end_ns))
         first, chain_ns = len(pieces), sleep.end_ns
@@ -101,7 +101,7 @@ class Follower:
             if row >= first if piece.source != NOBODY else timer_due and piece.thread == IDLE:
                 yield self._held(piece, sleep.cpu)
             else:
-                yield Span(piece.start_ns, piece.end_ns, MISSING, NOBODYS)
+                yield PathSpan(piece.start_ns, piece.end_ns, MISSING, NOBODYS)
 
 
 def _merged(start_ns: Ints, end_ns: Ints) -> list[tuple[int, int]]:
@@ -119,13 +119,13 @@ def _clear_of(gaps: list[tuple[int, int]], start_ns: Ints, end_ns: Ints) -> Mask
     return clear
 
 
-def _woken_for(schedule: Schedule, thread: int, woke_ns: Ints) -> Mask:
+def _woken_for(schedule: ThreadSchedule, thread: int, woke_ns: Ints) -> Mask:
     """Whether it was woken since the mark before. A timer may wake it a little before its deadline."""
     woken: Mask = np.diff(np.searchsorted(schedule.wakes_of(thread), woke_ns, "right"), prepend=0) > 0
     return woken
 
 
-def find_threads(schedule: Schedule, signals: Table, frames: Table) -> Threads:
+def find_threads(schedule: ThreadSchedule, signals: Table, frames: Table) -> Threads:
     """In a container the trace has other ids than we do, so the threads are known by their marks."""
     woke_ns, cpus = signals["generator_wake"], schedule.cpus
     at_wakes = Counter(np.concatenate([cpu.thread_at(woke_ns) for cpu in cpus.values()]).tolist())
@@ -143,7 +143,7 @@ def find_threads(schedule: Schedule, signals: Table, frames: Table) -> Threads:
     )
 
 
-def check_threads(schedule: Schedule, threads: Threads, signals: Table, frames: Table) -> None:
+def check_threads(schedule: ThreadSchedule, threads: Threads, signals: Table, frames: Table) -> None:
     """A trace on another clock, or read wrongly, would still name somebody."""
     rows, woke_ns = signals["frame_id"], signals["generator_wake"]
     clear = _clear_of(schedule.gaps, signals["deadline"], path_end_ns(frames)[rows])
@@ -184,7 +184,7 @@ def spans_on_path(follower: Follower, signals: Table, frames: Table) -> tuple[Ta
 
 
 def interrupt_totals(
-    activity: Activity, schedule: Schedule, start_ns: int, end_ns: int
+    activity: Activity, schedule: ThreadSchedule, start_ns: int, end_ns: int
 ) -> list[InterruptTotal]:
     source, length_ns = joined(*(cpu.handler_times(start_ns, end_ns) for cpu in schedule.cpus.values()))
     totals = []
@@ -200,7 +200,7 @@ def interrupt_totals(
 
 def add_trace(block: Block, activity: Activity, threads: Threads | None, source: str) -> None:
     signals, frames = block.tables["signals"], block.tables["frames"]
-    schedule = Schedule(activity)
+    schedule = ThreadSchedule(activity)
     threads = threads or find_threads(schedule, signals, frames)
     check_threads(schedule, threads, signals, frames)
     spans, holders = spans_on_path(Follower(activity, schedule, threads), signals, frames)

@@ -104,11 +104,11 @@ class KernelTrace(Recorder):
 
     def _read(self) -> Activity:
         if sys.platform == "win32":
-            head, parts = self._ask(etw.Head, "read")
+            head, parts = self._ask(etw.EtwHead, "read")
             return etw.read_etw(head, b"".join(parts), self.own_processes)
         else:
             names = tracefs.Names(tracefs.process_of, self.function_at, self.own_processes)
-            return tracefs.read_tracefs(*self._ask(tracefs.Head, "read"), names)
+            return tracefs.read_tracefs(*self._ask(tracefs.TracefsHead, "read"), names)
 
     def _ask(self, kind: type[Head], *request: object) -> tuple[Head, Iterator[bytes]]:
         """The parts arrive as they are used, so that only one CPU's bytes are held at a time."""

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from framepath.events import Step, Tell, raise_if_cancelled
+from framepath.events import Status, Tell, raise_if_cancelled
 from framepath.tracing.tracer.protocol import TraceError
 
 if sys.platform == "win32":
@@ -59,7 +59,7 @@ def start(command: list[str], tell: Tell, *, by_dialog: bool) -> None:
         return
     if not by_dialog and not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
         raise TraceError(HOW)
-    tell(Step("Asking for the rights to trace", 0, needs_terminal=not by_dialog))
+    tell(Status("Asking for the rights to trace", 0, needs_terminal=not by_dialog))
     if not _elevate(command, by_dialog):
         raise DeclinedError(HOW)
 

@@ -143,7 +143,7 @@ def _by_time(tables: Iterable[tuple[Ints, ...]]) -> list[Ints]:
     return [column[order] for column in columns]
 
 
-class Schedule:
+class ThreadSchedule:
     def __init__(self, activity: Activity) -> None:
         require(activity.cpus)
         self.gaps = activity.gaps

@@ -51,7 +51,7 @@ IRQ_THREAD = re.compile(r"irq/\d+-(.*)")
 NUMBERED_THREAD = re.compile(r"([a-z_]+)/(?:u?\d.*|R-.*)")
 
 
-class Head(msgspec.Struct):
+class TracefsHead(msgspec.Struct):
     formats: dict[str, str]
     page_format: str
     lost_events: Count
@@ -108,7 +108,7 @@ def walk_pages(data: bytes, page_format: str) -> Records:
     return Records(time_ns, offset, list(gaps))
 
 
-class Events:
+class TracefsEvents:
     """One CPU's events of one kind. `events[name]` is a field of each."""
 
     def __init__(self, data: bytes, records: Records, ids: Ints, layout: str | None) -> None:
@@ -125,7 +125,7 @@ class Events:
         return numbers(self.data, self.start_of(name), self.fields[name].size if name in self.fields else 1)
 
 
-def _handlers(entries: Events, exits: Events, source: Ints) -> tuple[Ints, Ints, Ints]:
+def _handlers(entries: TracefsEvents, exits: TracefsEvents, source: Ints) -> tuple[Ints, Ints, Ints]:
     """Pairs each entry with the exit that comes before the next entry."""
     following = np.searchsorted(exits.rows, entries.rows)
     never = np.iinfo(np.int64).max
@@ -134,7 +134,7 @@ def _handlers(entries: Events, exits: Events, source: Ints) -> tuple[Ints, Ints,
 
 
 class Reducer:
-    def __init__(self, head: Head) -> None:
+    def __init__(self, head: TracefsHead) -> None:
         self.head = head
         self.sources = Numbering()
         self.gaps: list[tuple[int, int]] = []
@@ -145,8 +145,8 @@ class Reducer:
         ids = numbers(data, records.offset, 2)
         self.gaps += records.gaps
 
-        def events(name: str) -> Events:
-            return Events(data, records, ids, self.head.formats.get(name))
+        def events(name: str) -> TracefsEvents:
+            return TracefsEvents(data, records, ids, self.head.formats.get(name))
 
         switches, wakes = events("sched/sched_switch"), events("sched/sched_waking")
         moves, work = events("sched/sched_migrate_task"), events("workqueue/workqueue_execute_start")
@@ -172,7 +172,7 @@ class Reducer:
             ThreadEvents(*notes),
         )
 
-    def _interrupts(self, events: Callable[[str], Events]) -> Interrupts:
+    def _interrupts(self, events: Callable[[str], TracefsEvents]) -> Interrupts:
         irqs, softirqs, nmis = map(events, ("irq/irq_handler_entry", "irq/softirq_entry", "nmi/nmi_handler"))
         # Devices that share a line have their own names, so each name's first bytes are part of the key.
         name_at = irqs.offset + (irqs["name"] & 0xFFFF)
@@ -198,7 +198,7 @@ class Reducer:
                 found.append(_handlers(entries, exits, self._all_from(entries, vector[1])))
         return Interrupts(*joined(*found))
 
-    def _all_from(self, events: Events, name: str) -> Ints:
+    def _all_from(self, events: TracefsEvents, name: str) -> Ints:
         return self.sources.of_each(np.zeros_like(events.rows), lambda _: Holder(INTERRUPT, name))
 
 
@@ -225,7 +225,7 @@ def _idle_state(state: int | None) -> str | None:
     return None
 
 
-def read_tracefs(head: Head, parts: Iterable[bytes], names: Names) -> Activity:
+def read_tracefs(head: TracefsHead, parts: Iterable[bytes], names: Names) -> Activity:
     reducer = Reducer(head)
     cpus = [
         reducer.cpu(int.from_bytes(part[:CPU_NUMBER_BYTES], "little"), part[CPU_NUMBER_BYTES:])

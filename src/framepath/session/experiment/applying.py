@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
-from framepath.session.commands import TIMEOUT_S, Commands
+from framepath.session.commands import TIMEOUT_S, CommandRunner
 from framepath.session.experiment.folder import Folder
-from framepath.session.experiment.plan import Plan, Side
+from framepath.session.experiment.plan import Plan, PlannedSide
 from framepath.session.process_tree import ProcessTree
-from framepath.session.switchboard import Switchboard
+from framepath.session.switchboard import AppliedSide
 
 SAVED_VARIABLE = "FRAMEPATH_SAVED"
 # It does nothing in either shell, and costs what starting any command does.
@@ -17,13 +17,13 @@ NOTHING = "exit 0"
 
 
 class Applier:
-    def __init__(self, plan: Plan, commands: Commands, switchboard: Switchboard) -> None:
+    def __init__(self, plan: Plan, commands: CommandRunner, switchboard: AppliedSide) -> None:
         self.plan, self.commands, self.switchboard = plan, commands, switchboard
         self.has_commands = any(side.run for side in plan.sides)
         self.background: tuple[str, ProcessTree] | None = None
 
     @contextmanager
-    def applied(self, side: Side) -> Iterator[None]:
+    def applied(self, side: PlannedSide) -> Iterator[None]:
         """Its command runs even if it ran last, so that switching disturbs all sides alike."""
         if side.run or (self.has_commands and self.plan.restore):
             # Without the restore, a side with no command would be measured as the side before it.
@@ -54,8 +54,8 @@ class Applier:
 @contextmanager
 def applying(plan: Plan, folder: Folder, tell: Tell) -> Iterator[Applier]:
     """At every ending, the held processes are ended, and then `restore` runs."""
-    switchboard = Switchboard(folder.note_applied)
-    with Commands(plan.seconds("command_timeout") or TIMEOUT_S) as commands:
+    switchboard = AppliedSide(folder.note_applied)
+    with CommandRunner(plan.seconds("command_timeout") or TIMEOUT_S) as commands:
         applier = Applier(plan, commands, switchboard)
         if (
             applier.has_commands
@@ -92,7 +92,7 @@ def applying(plan: Plan, folder: Folder, tell: Tell) -> Iterator[Applier]:
                 switchboard.tell_state(tell)
 
 
-def _restore(plan: Plan, commands: Commands, switchboard: Switchboard) -> None:
+def _restore(plan: Plan, commands: CommandRunner, switchboard: AppliedSide) -> None:
     """If a second Ctrl-C cuts it short, the guardian runs it again."""
     if not plan.restore:
         return

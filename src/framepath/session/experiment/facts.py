@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
 from framepath.results.records import Result
-from framepath.session.experiment.plan import Plan, Side
+from framepath.session.experiment.plan import Plan, PlannedSide
 from framepath.session.experiment.vary import option_text
 
 RESTART = re.compile("restart|reboot", re.IGNORECASE)
@@ -26,7 +26,7 @@ def _text(value: object) -> str:
     return str(value) if isinstance(value, dict) else option_text(value)
 
 
-def check_expected(side: Side, result: Result) -> None:
+def check_expected(side: PlannedSide, result: Result) -> None:
     for name, expected in side.expect.items():
         if (found := getattr(result.system, name)) != expected:
             raise FramepathError(
@@ -35,7 +35,7 @@ def check_expected(side: Side, result: Result) -> None:
             )
 
 
-def _again(side: Side) -> str:
+def _again(side: PlannedSide) -> str:
     return f"{(side.manual or 'Set it').rstrip('.')}. Then run the same command again."
 
 

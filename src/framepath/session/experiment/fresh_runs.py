@@ -5,31 +5,31 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from framepath.events import Notice, Step, Tell
+from framepath.events import Notice, Status, Tell
 from framepath.measure.messages import Finish, Snapshot
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import ExperimentRecord, rounds_of
 from framepath.session.experiment.facts import RESTART, check_change_was_made
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.schedule import Round, Schedule
-from framepath.session.experiment.visiting import TRIAL_SIGNALS, Session, duration_text
+from framepath.session.experiment.visiting import TRIAL_SIGNALS, ExperimentSession, duration_text
 from framepath.session.supervisor import check_required
 
 
 def _within(tell: Tell, name: str, done: float) -> Tell:
     return lambda event: tell(
-        event._replace(text=f"{name}: {event.text}", done=done) if isinstance(event, Step) else event
+        event._replace(text=f"{name}: {event.text}", done=done) if isinstance(event, Status) else event
     )
 
 
-def measure_runs(session: Session, rounds: Sequence[Round]) -> None:
+def measure_runs(session: ExperimentSession, rounds: Sequence[Round]) -> None:
     session.tell_length(rounds, sum(_try(session, side, rounds[0]) for side in range(len(session.jobs))))
     for one in rounds:
         for side in one.order:
             _run(session, side, one)
 
 
-def _try(session: Session, side: int, one: Round) -> float:
+def _try(session: ExperimentSession, side: int, one: Round) -> float:
     """Gives the time that a visit takes beside its signals."""
     tell = _within(session.tell, f"Trying {session.plan.sides[side].name}", 0)
     started_s = time.monotonic()
@@ -41,7 +41,7 @@ def _try(session: Session, side: int, one: Round) -> float:
     return time.monotonic() - started_s - session.schedule.settle_s - TRIAL_SIGNALS / SIGNALS_PER_S
 
 
-def _run(session: Session, side: int, one: Round) -> None:
+def _run(session: ExperimentSession, side: int, one: Round) -> None:
     """It is saved only when whole."""
     folder, name = session.folder, session.plan.sides[side].name
     tell = _within(session.tell, f"{session.name_of(one)}, {name}", session.share_before(one))
@@ -52,7 +52,7 @@ def _run(session: Session, side: int, one: Round) -> None:
             check_change_was_made(session.plan, side, described, folder.results, tell)
         blocks = []
         for mode in one.modes:
-            tell(Step(mode.title(), 0))
+            tell(Status(mode.title(), 0))
             blocks.append(session.visit(worker, side, one, mode, tell)[1])
         worker.send(Finish((session.jobs[side].settings,)))
         result = replace(session.receive(worker, side, tell).result, blocks=blocks)
@@ -76,7 +76,7 @@ def is_set(schedule: Schedule, folder: Folder) -> bool:
     return folder.record.next_side == side.name or not (side.manual or any(folder.results))
 
 
-def measure_boot(session: Session) -> None:
+def measure_boot(session: ExperimentSession) -> None:
     """The next visit, with those of its round that need the same change by hand."""
     sides, left = session.plan.sides, visits_left(session.schedule, session.folder)
     one, first = left[0]

@@ -29,7 +29,7 @@ Sides: TypeAlias = Mapping[str, str | Mapping[str, Any] | None] | Sequence[str |
 Vary: TypeAlias = Mapping[str, Any] | Sequence[str]
 
 
-class Side(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+class PlannedSide(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     name: str
     run: str | None = None
     hold: str | None = None
@@ -41,7 +41,7 @@ class Side(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
 
 
 class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
-    sides: list[Side] = field(default=[], name="side")
+    sides: list[PlannedSide] = field(default=[], name="side")
     save: str | None = None
     restore: str | None = None
     duration: str | float | None = field(default=None, name="for")
@@ -118,7 +118,7 @@ def _convert(table: Mapping[str, Any], name: str) -> Plan:
             "$.", ""
         )
         if unknown := re.search(r"unknown field `(.*?)`", text):
-            known = (Side if "`side " in text else Plan).__struct_encode_fields__
+            known = (PlannedSide if "`side " in text else Plan).__struct_encode_fields__
             nearest = get_close_matches(unknown[1], known, n=1)
             text += f". Did you mean `{nearest[0]}`" if nearest else f". The keys are {', '.join(known)}"
         text = text.replace("Object contains unknown field", "there is no key").replace(" - at ", ", at ")
@@ -148,7 +148,7 @@ def make_plan(
         if places:
             listed[places[0]] = replace(listed[places[0]], hold=command)
         else:
-            listed.append(Side(name=name, hold=command))
+            listed.append(PlannedSide(name=name, hold=command))
     listed = [
         replace(side, options=checked_options(side.options, f"Side {side.name}", shared=False))
         for side in listed
@@ -188,12 +188,12 @@ def _pairs(given: Mapping[str, Any] | Sequence[str], flag: str, form: str) -> li
     return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts)]
 
 
-def _multiplied(sides: list[Side], varied: list[tuple[str, Any]]) -> list[Side]:
+def _multiplied(sides: list[PlannedSide], varied: list[tuple[str, Any]]) -> list[PlannedSide]:
     if not varied:
         return sides
     # Cut short before it is spelt out, since a product of many lists is vast.
     choices = itertools.islice(itertools.product(*variants(varied)), MAX_SIDES + 1)
-    product = itertools.product(sides or [Side(name="")], choices)
+    product = itertools.product(sides or [PlannedSide(name="")], choices)
     multiplied = []
     for side, chosen in itertools.islice(product, MAX_SIDES + 1):
         for variant in chosen:

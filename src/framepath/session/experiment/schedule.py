@@ -68,7 +68,7 @@ def may_act_late(plan: Plan) -> bool:
     return any(side.run or side.hold for side in plan.sides) or differs(plan, "background")
 
 
-class Wish(NamedTuple):
+class Length(NamedTuple):
     """What the plan says of its length. None leaves the choice to us."""
 
     each_s: float
@@ -94,14 +94,14 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
     if count is not None and not 1 <= count <= most:
         raise UsageError(f"--rounds takes a number from 1 to {most:,}.")
     each_s = (asked_s or DURATION_S[plan.options.get("preset")]) / sides / len(modes)
-    wish = Wish(each_s, asked_s is not None, count, most, plan.options.get("signals"), settle_s)
+    length = Length(each_s, asked_s is not None, count, most, plan.options.get("signals"), settle_s)
 
     kinds: list[tuple[tuple[str, ...], int, bool]]
     if switching == "slice":
-        visits = _slices(wish, with_long=may_act_late(plan))
+        visits = _slices(length, with_long=may_act_late(plan))
         kinds = [((mode,), *visit) for mode in modes for visit in visits]
     else:
-        visits = _runs(wish, by_hand=switching == "boot")
+        visits = _runs(length, by_hand=switching == "boot")
         kinds = [(modes, *visit) for visit in visits]
     manuals = [side.manual for side in plan.sides]
     rounds = []
@@ -112,17 +112,17 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
     return schedule._replace(duration_s=round(sides * sum(map(schedule.seconds, rounds)), 3))
 
 
-def _slices(wish: Wish, *, with_long: bool) -> list[tuple[int, bool]]:
+def _slices(length: Length, *, with_long: bool) -> list[tuple[int, bool]]:
     """For each round of one mode: a visit's signals, and whether it is long."""
-    sliced_s, settle_s = wish.each_s * (1 - LONG_SHARE * with_long), wish.settle_s
-    if wish.rounds and wish.timed:
-        visit_s = sliced_s / wish.rounds - settle_s
+    sliced_s, settle_s = length.each_s * (1 - LONG_SHARE * with_long), length.settle_s
+    if length.rounds and length.timed:
+        visit_s = sliced_s / length.rounds - settle_s
     else:
-        visit_s = max(settle_s / 2, sliced_s / wish.most_rounds)
-    signals = wish.signals or round(max(SLICE_S, visit_s) * SIGNALS_PER_S)
+        visit_s = max(settle_s / 2, sliced_s / length.most_rounds)
+    signals = length.signals or round(max(SLICE_S, visit_s) * SIGNALS_PER_S)
     slice_s = settle_s + signals / SIGNALS_PER_S
-    least = MIN_ROUNDS if wish.timed else MIN_DEFAULT_ROUNDS
-    count = wish.rounds or min(wish.most_rounds, max(least, int(sliced_s / slice_s)))
+    least = MIN_ROUNDS if length.timed else MIN_DEFAULT_ROUNDS
+    count = length.rounds or min(length.most_rounds, max(least, int(sliced_s / slice_s)))
     if not with_long:
         return [(signals, False)] * count
 
@@ -137,10 +137,10 @@ def _slices(wish: Wish, *, with_long: bool) -> list[tuple[int, bool]]:
     ]
 
 
-def _runs(wish: Wish, *, by_hand: bool) -> list[tuple[int, bool]]:
-    fitting = 0 if by_hand else int(wish.each_s / (RUN_VISIT_S + wish.settle_s))
-    count = wish.rounds or min(wish.most_rounds, max(MIN_ROUNDS, fitting))
-    signals = wish.signals or round(max(SLICE_S, wish.each_s / count - wish.settle_s) * SIGNALS_PER_S)
+def _runs(length: Length, *, by_hand: bool) -> list[tuple[int, bool]]:
+    fitting = 0 if by_hand else int(length.each_s / (RUN_VISIT_S + length.settle_s))
+    count = length.rounds or min(length.most_rounds, max(MIN_ROUNDS, fitting))
+    signals = length.signals or round(max(SLICE_S, length.each_s / count - length.settle_s) * SIGNALS_PER_S)
     return [(signals, False)] * count
 
 

@@ -8,13 +8,13 @@ from typing import cast
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
-from framepath.events import Step
-from framepath.measure.messages import Answer, CompleteScreen, Finish, Snapshot
+from framepath.events import Status
+from framepath.measure.messages import CallResult, CompleteScreen, Finish, Snapshot
 from framepath.results.marks import Table
 from framepath.results.records import Block, Result
 from framepath.results.writer import ResultWriter
 from framepath.session.experiment.schedule import Round
-from framepath.session.experiment.visiting import Session
+from framepath.session.experiment.visiting import ExperimentSession
 from framepath.session.supervisor import WorkerProcess, check_required, stop_reason
 
 HOLD_TRIAL_S = 0.3
@@ -28,7 +28,7 @@ SCREEN_WAIT_SHARE = 0.1
 class Recording:
     """Each side's result. It holds whole rounds alone."""
 
-    def __init__(self, session: Session, described: list[Result]) -> None:
+    def __init__(self, session: ExperimentSession, described: list[Result]) -> None:
         self.session, self.results = session, described
         self.writers: list[ResultWriter] = []
         self.deferred: list[Block] = []
@@ -48,7 +48,7 @@ class Recording:
             self.save()
             return
         worker.send(CompleteScreen())
-        completed = cast(list[Table], worker.receive(Answer, self.session.tell).value)
+        completed = cast(list[Table], worker.receive(CallResult, self.session.tell).value)
         self.screen_due_s = started_s + (time.monotonic() - started_s) / SCREEN_WAIT_SHARE
         for block, frames in zip(self.deferred, completed, strict=bool(completed)):
             block.tables["frames"] = frames
@@ -69,7 +69,7 @@ class Recording:
             writer.commit(result, again_from=again_from)
 
 
-def measure_slices(session: Session, rounds: Sequence[Round]) -> None:
+def measure_slices(session: ExperimentSession, rounds: Sequence[Round]) -> None:
     sides, tell = range(len(session.jobs)), session.tell
     switching_s = sum(_try_commands(session, side) for side in sides) + len(sides) * SLICE_OVERHEAD_S
     calibrating = "loaded" in session.jobs[0].settings.modes
@@ -78,7 +78,7 @@ def measure_slices(session: Session, rounds: Sequence[Round]) -> None:
         # The load is calibrated under the reference.
         with session.applied(0):
             worker.receive(Snapshot, tell)
-        tell(Step("Trying each side", 0))
+        tell(Status("Trying each side", 0))
         described = []
         for side in sides:
             with session.applied(side):
@@ -86,7 +86,7 @@ def measure_slices(session: Session, rounds: Sequence[Round]) -> None:
         recording = Recording(session, described)
         try:
             for one in rounds:
-                tell(Step(session.name_of(one), session.share_before(one)))
+                tell(Status(session.name_of(one), session.share_before(one)))
                 measured = {}
                 for side in one.order:
                     with session.applied(side):
@@ -111,7 +111,7 @@ def measure_slices(session: Session, rounds: Sequence[Round]) -> None:
     check_required(recording.results[0])
 
 
-def _try_commands(session: Session, side: int) -> float:
+def _try_commands(session: ExperimentSession, side: int) -> float:
     """Before any window covers the terminal. Gives the time that switching to the side takes."""
     started_s = time.monotonic()
     waiting_s = HOLD_TRIAL_S if session.plan.sides[side].hold else 0

@@ -29,7 +29,7 @@ def duration_text(seconds: float) -> str:
 
 
 @dataclass
-class Session:
+class ExperimentSession:
     plan: Plan
     schedule: Schedule
     jobs: list[Job]

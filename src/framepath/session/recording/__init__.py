@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from framepath.errors import CancelledError, FramepathError, UsageError
-from framepath.events import Notice, Step, Tell, as_part, raise_if_cancelled, tell_nobody
+from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
 from framepath.results.file import SUFFIX
 from framepath.results.records import Result
@@ -33,7 +33,7 @@ IF_UNSEEN = (
 )
 
 
-class Plan(NamedTuple):
+class RecordOptions(NamedTuple):
     command: Sequence[str] = ()
     process: str | None = None
     """On Windows: the game's name or PID, if it is running already or `command` only asks a launcher."""
@@ -73,7 +73,7 @@ def recording_readiness() -> Readiness:
 
 
 def record(
-    output: Path, plan: Plan, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
+    output: Path, plan: RecordOptions, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
 ) -> list[Result]:
     """Saves each run as it ends. With `plan.runs` or `append`, `output` is a folder."""
     _check(plan)
@@ -93,7 +93,7 @@ def record(
         for index, path in enumerate(paths):
             name = f"Run {index + 1} of {len(paths)}"
             tell_run = as_part(tell, name, index, len(paths)) if len(paths) > 1 else tell
-            tell_run(Step(f"Starting in {plan.delay_s:g} s", 0))
+            tell_run(Status(f"Starting in {plan.delay_s:g} s", 0))
             if not _wait(plan.delay_s, game):
                 break
 
@@ -112,7 +112,7 @@ def record(
     return results
 
 
-def _check(plan: Plan) -> None:
+def _check(plan: RecordOptions) -> None:
     if sys.platform != "win32" and (plan.process or not plan.command):
         raise UsageError(
             "On Linux the game must be started under MangoHud, so give its command after --, without "
@@ -144,19 +144,19 @@ def _paths(output: Path, runs: int | None, *, append: bool, force: bool) -> tupl
     return paths, [] if append else present
 
 
-def _open_logger(game: Game, folder: Path, plan: Plan) -> Logger:
+def _open_logger(game: Game, folder: Path, plan: RecordOptions) -> Logger:
     if sys.platform == "win32":
-        from framepath.session.recording.presentmon import PresentMon
+        from framepath.session.recording.presentmon import PresentMonLogger
 
-        return PresentMon(game, folder, plan.presentmon, max(plan.length_s, FIRST_FRAME_S))
+        return PresentMonLogger(game, folder, plan.presentmon, max(plan.length_s, FIRST_FRAME_S))
     else:
         from framepath.session.recording.mangohud import open_logger
 
         return open_logger(game, folder)
 
 
-def _await_frames(game: Game, logger: Logger, plan: Plan, tell: Tell) -> None:
-    tell(Step("Waiting for the game to draw", 0))
+def _await_frames(game: Game, logger: Logger, plan: RecordOptions, tell: Tell) -> None:
+    tell(Status("Waiting for the game to draw", 0))
     began_s, hinted = time.monotonic(), False
     while not logger.sees_frames():
         raise_if_cancelled()
@@ -193,13 +193,19 @@ def _wait(seconds: float, game: Game, attend: Callable[[], None] = lambda: None)
 
 
 def _run(
-    game: Game, logger: Logger, plan: Plan, keep: Callable[[Result], None], tell: Tell, *, may_be_empty: bool
+    game: Game,
+    logger: Logger,
+    plan: RecordOptions,
+    keep: Callable[[Result], None],
+    tell: Tell,
+    *,
+    may_be_empty: bool,
 ) -> None:
     """Keeps what was recorded, however it ends."""
     if not plan.silent:
         chime(starting=True)
     # Nothing is drawn in the terminal until the run ends.
-    tell(Step(f"Recording for {plan.length_s:g} s", 0))
+    tell(Status(f"Recording for {plan.length_s:g} s", 0))
     created_utc = datetime.now(UTC).isoformat(timespec="seconds")
     stopped: BaseException | None = None
     logger.begin()
@@ -221,12 +227,12 @@ def _run(
     if stopped:
         tell(Notice("What was recorded until then is saved."))
         raise stopped
-    tell(Step("Recorded", 1))
+    tell(Status("Recorded", 1))
     if not plan.silent:
         chime(starting=False)
 
 
-def _leave(game: Game, plan: Plan, tell: Tell) -> None:
+def _leave(game: Game, plan: RecordOptions, tell: Tell) -> None:
     if not plan.keep_open:
         game.close()
     elif (
@@ -235,5 +241,5 @@ def _leave(game: Game, plan: Plan, tell: Tell) -> None:
         and not isinstance(sys.exception(), KeyboardInterrupt | CancelledError)
     ):
         # Steam counts the game as running for as long as its command does.
-        tell(Step("Waiting for the game to close", 1))
+        tell(Status("Waiting for the game to close", 1))
         _wait(float("inf"), game)

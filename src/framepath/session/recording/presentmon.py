@@ -23,7 +23,7 @@ QUIT_S = 10
 TAIL_BYTES = 2**18
 
 
-class PresentMon:
+class PresentMonLogger:
     """It logs every program, because a launcher's child may be the one that draws."""
 
     def __init__(self, game: Game, folder: Path, given: Path | None, longest_s: float) -> None:

@@ -28,7 +28,7 @@ from framepath.session.experiment.fresh_runs import (
 from framepath.session.experiment.plan import Plan, Sides, Vary, make_plan
 from framepath.session.experiment.schedule import Schedule, make_schedule, switching_of
 from framepath.session.experiment.slices import measure_slices
-from framepath.session.experiment.visiting import Session
+from framepath.session.experiment.visiting import ExperimentSession
 from framepath.session.job import make_job
 from framepath.session.options import Options
 from framepath.session.supervisor import stop_reason
@@ -60,7 +60,7 @@ def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
     return schedule, [job._replace(settings=replace(job.settings, **counts)) for job in jobs]
 
 
-def conduct(
+def run_experiment(
     plan: Plan,
     path: Path,
     tell: Tell,
@@ -82,7 +82,7 @@ def conduct(
     try:
         with applying(plan, folder, tell) as applier:
             jobs = [job._replace(started_by=started_by) for job in jobs]
-            session = Session(plan, schedule, jobs, folder, applier, tell)
+            session = ExperimentSession(plan, schedule, jobs, folder, applier, tell)
             session.share_load([result for results in folder.results for result in results])
             if rounds and by_hand:
                 measure_boot(session)
@@ -149,5 +149,5 @@ def experiment(
         )
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch if output is None else output)
-        conduct(whole, path, progress, append=append, force=force)
+        run_experiment(whole, path, progress, append=append, force=force)
         return describe_experiment(path).as_json()
