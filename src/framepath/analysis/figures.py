@@ -16,11 +16,11 @@ from framepath.analysis.distribution import PERCENTILES, percentile, samples_nee
 from framepath.analysis.names import capitalized, series_name, time_phrase
 from framepath.analysis.run.performance import MEANINGS
 from framepath.analysis.run.score import scores_by_round
-from framepath.analysis.samples import CPU_PATH, Samples
+from framepath.analysis.samples import CPU_PATH, FRAME_INTERVAL, Samples
 from framepath.errors import UsageError
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.marks import PERFORMANCE_TESTS, Floats
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES, MODES, PERFORMANCE, Mode
 from framepath.results.stages import CONSECUTIVE, STAGES, Stage
 
 # A percentage of a stage that is nearly zero is less than a clock's tick.
@@ -85,7 +85,7 @@ class Figure:
     """As it ends "slower in": "idle latency", "the 1% low", "average FPS"."""
     meaning: str
     mode: str
-    """The blocks that it is read from: baseline, loaded, performance or capture."""
+    """The blocks that it is read from: a mode's key, or capture."""
     series: str
     """A stage, a Performance test, or a capture's series."""
     statistic: Statistic
@@ -200,7 +200,7 @@ MAIN_TIMES = {
 
 def _times(mode: str, series: str, meaning: str) -> Iterator[Figure]:
     plain = "Core Latency" if series == "core_latency" else series_name(series)
-    subject = capitalized(plain) if mode == "capture" else f"{mode.title()} {plain}"
+    subject = capitalized(plain) if mode == "capture" else f"{MODES[mode].title} {plain}"
     for statistic in STATISTICS:
         key = f"{mode}.{series}.{statistic.key}"
         usual = statistic in (MEDIAN, P99) or (statistic is MEAN and series in FRAME_TIMES)
@@ -212,8 +212,8 @@ def _times(mode: str, series: str, meaning: str) -> Iterator[Figure]:
             mode,
             series,
             statistic,
-            decimals=4 if mode == "performance" else 3,
-            least_change=0 if mode == "performance" else MIN_STAGE_CHANGE_MS,
+            decimals=4 if mode == PERFORMANCE.key else 3,
+            least_change=0 if mode == PERFORMANCE.key else MIN_STAGE_CHANGE_MS,
             listed=usual and series != CPU_PATH.name,
             main=key in MAIN_TIMES,
         )
@@ -224,6 +224,11 @@ def _rate(field: str, name: str, phrase: str, meaning: str, series: str, statist
     return RateFigure(
         key, name, phrase, meaning, "capture", series, statistic, FPS, 1, main=True, field=field
     )
+
+
+def _frame_rate(mode: Mode) -> Figure:
+    names = f"{mode.title} FPS", mode.time_phrase.format("FPS"), "Frames a second."
+    return Figure(f"{mode.key}.fps", *names, mode.key, FRAME_INTERVAL, RATE, FPS, decimals=1, main=True)
 
 
 def _lows(field: str, percent: float) -> Iterator[Figure]:
@@ -264,7 +269,8 @@ _TABLE = (
         for s in (*STAGES.values(), CPU_PATH)
         for f in _times(mode, s.name, s.meaning)
     ),
-    *(f for test in PERFORMANCE_TESTS for f in _times("performance", test, MEANINGS[test])),
+    *(_frame_rate(mode) for mode in MODES.values() if mode.has_rate),
+    *(f for test in PERFORMANCE_TESTS for f in _times(PERFORMANCE.key, test, MEANINGS[test])),
     _rate("average_fps", "Average FPS", "average FPS", "Frames a second.", "frame_time", RATE),
     *_lows("one_percent_low_fps", 1),
     *_lows("point_one_percent_low_fps", 0.1),

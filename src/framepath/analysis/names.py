@@ -1,10 +1,10 @@
-"""What modes, stages and series are called for someone who has only played games. Keys stay in the JSON."""
+"""What stages and series are called for someone who has only played games. Keys stay in the JSON."""
 
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.modes import LATENCY_MODES, MODES
 
-MODE_NAMES = {"baseline": "Idle", "loaded": "Under load", "performance": "Speed tests"}
+MODE_NAMES = {key: mode.name for key, mode in MODES.items()}
 # As it ends a sentence.
-MODE_PHRASES = {"baseline": "when idle", "loaded": "under load"}
+MODE_PHRASES = {key: MODES[key].phrase for key in LATENCY_MODES}
 SERIES_NAMES = {
     "core_latency": "latency",
     "signal_to_consumer_wake": "wake-up",
@@ -66,11 +66,6 @@ def series_name(series: str) -> str:
 
 def time_phrase(mode: str, series: str, statistic: str = "p50") -> str:
     """Such as "idle latency", "slowest-1% GPU work under load" or "average frame time"."""
-    usual = statistic == "p50" and mode in (*LATENCY_MODES, "performance")
-    words = [
-        "" if usual else STATISTIC_NAMES.get(statistic, statistic),
-        "idle" if mode == "baseline" else "",
-        series_name(series) + (" time" if mode == "performance" else ""),
-        MODE_PHRASES[mode] if mode == "loaded" else "",
-    ]
-    return " ".join(filter(None, words))
+    phrase = MODES[mode].time_phrase.format(series_name(series)) if mode in MODES else series_name(series)
+    usual = statistic == "p50" and mode in MODES
+    return phrase if usual else f"{STATISTIC_NAMES.get(statistic, statistic)} {phrase}"

@@ -36,7 +36,7 @@ from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.measure.unpaced import repeat
 from framepath.native import CACHE_FOLDER, CACHING
 from framepath.results.marks import Floats
-from framepath.results.modes import MODES
+from framepath.results.modes import BASELINE, LATENCY_MODES, LOAD_MODES, MODES, PERFORMANCE, needs_load
 from framepath.results.records import Block, Calibration, Result, Settings, Workload
 from framepath.screen.display import open_display
 from framepath.tracing.recorder import KernelTrace
@@ -100,7 +100,7 @@ def find_load(rig: Rig, reused_complexity: float | None) -> Calibration:
 def _modes_that_can_run(job: Job, workload: Workload) -> tuple[str, ...]:
     modes, reason = tuple(mode for mode in MODES if mode in job.settings.modes), workload.no_gpu_reason
     if reason is None:
-        theirs = job.load.workload if job.load and "loaded" in modes else workload
+        theirs = job.load.workload if job.load and needs_load(modes) else workload
         if (theirs.profile, theirs.revision) != (workload.profile, workload.revision):
             raise FramepathError(
                 f"The reused load was set for the {theirs.profile} profile (revision {theirs.revision}), and "
@@ -109,9 +109,13 @@ def _modes_that_can_run(job: Job, workload: Workload) -> tuple[str, ...]:
         return modes
     if "workload_submit_cpu_span" in job.settings.inject_ms:
         raise UsageError(f"With no GPU there is no workload_submit_cpu_span to inject into. {reason}")
-    if modes == ("loaded",):
-        raise FramepathError(f"Loaded needs a GPU. {reason}")
-    return tuple(mode for mode in modes if mode != "loaded")
+    if without_load := tuple(mode for mode in modes if mode not in LOAD_MODES):
+        return without_load
+    raise needs_gpu(modes[0], workload)
+
+
+def needs_gpu(mode: str, workload: Workload) -> FramepathError:
+    return FramepathError(f"{MODES[mode].title} needs a GPU. {workload.no_gpu_reason}")
 
 
 class Bench:
@@ -133,7 +137,7 @@ class Bench:
         self.rig = rig = Rig(backend, settings, lambda: send(Heartbeat()))
         compile_loops(rig, send)
         rig.pair_a_frame = clock_stops_while_idle(rig)
-        self.performance = PerformanceTests(rig) if "performance" in self.modes else None
+        self.performance = PerformanceTests(rig) if PERFORMANCE.key in self.modes else None
         self.result = Result(
             label=job.label,
             created_utc=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -156,7 +160,7 @@ class Bench:
         self.load = job.load
 
     def find_load(self) -> None:
-        if "loaded" in self.modes:
+        if needs_load(self.modes):
             self.send(Status("Verifying the load" if self.load else "Calibrating the load", 0))
             self.result.calibration = find_load(self.rig, self.load.complexity if self.load else None)
 
@@ -165,10 +169,10 @@ class Bench:
         self.rig.settings = self.result.settings = settings
 
     def measure(self, planned: PlannedBlock, *, defer_screen: bool = False) -> Block:
-        self.trace.wanted = self.rig.settings.trace and planned.mode != "performance"
-        if self.performance and planned.mode == "performance":
+        self.trace.wanted = self.rig.settings.trace and planned.mode in LATENCY_MODES
+        if self.performance and planned.mode == PERFORMANCE.key:
             return self.performance.measure(planned)
-        complexity = self.result.calibration.complexity if planned.mode == "loaded" else None
+        complexity = self.result.calibration.complexity if planned.mode in LOAD_MODES else None
         return measure_latency(self.rig, planned, complexity or 1.0, defer_screen=defer_screen)
 
     def report(self, block: Block | None = None) -> None:
@@ -193,7 +197,7 @@ def run_benchmark(job: Job, send: Callable[[Message], None], on_any_exit: ExitSt
     plan = plan_blocks(job.settings, bench.modes, hardware=bench.hardware)
     ends_s = np.cumsum([0, *(planned.settle_s + planned.signals / SIGNALS_PER_S for planned in plan)])
     for number, planned in enumerate(plan):
-        text = f"{planned.mode.title()}, block {number + 1} of {len(plan)}"
+        text = f"{MODES[planned.mode].title}, block {number + 1} of {len(plan)}"
         send(Status(text, float(ends_s[number] / ends_s[-1])))
         bench.report(bench.measure(planned))
     bench.finish()
@@ -204,6 +208,6 @@ def run_benchmark(job: Job, send: Callable[[Message], None], on_any_exit: ExitSt
 def _require_screen_time(rig: Rig) -> None:
     """Only a displayed frame shows that a source works."""
     if rig.display.presentation().status == "ok":
-        measure_latency(rig, PlannedBlock("baseline", 0, SETTLE_CPU_S, signals=1), 1.0)
+        measure_latency(rig, PlannedBlock(BASELINE.key, 0, SETTLE_CPU_S, signals=1), 1.0)
     if reason := rig.display.presentation().reason:
         raise FramepathError(f"--require screen: there is no ScreenTime. {reason}")

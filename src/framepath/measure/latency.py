@@ -1,4 +1,4 @@
-"""A Baseline or Loaded block: signals at their real cadence."""
+"""A latency mode's block: signals at their real cadence."""
 
 from collections.abc import Callable
 from typing import NamedTuple

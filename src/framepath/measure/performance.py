@@ -56,7 +56,7 @@ class PerformanceTests:
     def measure(self, planned: PlannedBlock) -> Block:
         rig, clock = self.rig, self.rig.backend.clock
         seconds = min(planned.signals / SIGNALS_PER_S / len(PERFORMANCE_TESTS), MAX_TEST_S)
-        block = Block(mode="performance", complexity=self.complexity, checksums={"simulation": self.checksum})
+        block = Block(mode=planned.mode, complexity=self.complexity, checksums={"simulation": self.checksum})
         block.tables = {test: empty_table(PERFORMANCE_COLUMNS) for test in PERFORMANCE_TESTS}
         rig.begin_block()
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from framepath.results.modes import MODES
 from framepath.results.records import Settings
 
 # Blocks a mode, and signals a block.
@@ -36,6 +37,6 @@ def plan_blocks(settings: Settings, modes: tuple[str, ...], *, hardware: bool) -
 def settle_s(mode: str, previous: str | None, *, hardware: bool) -> float:
     if not hardware:
         return SETTLE_CPU_S
-    if mode != "baseline":
+    if MODES[mode].needs_load or not MODES[mode].latency:
         return SETTLE_UP_S
     return SETTLE_AGAIN_S if previous == mode else SETTLE_DOWN_S

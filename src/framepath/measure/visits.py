@@ -7,11 +7,10 @@ from contextlib import ExitStack, suppress
 
 import psutil
 
-from framepath.errors import FramepathError
 from framepath.host.current import system
 from framepath.machine.sensors import describe_machine
 from framepath.machine.suspects import Suspects
-from framepath.measure.benchmark import Bench
+from framepath.measure.benchmark import Bench, needs_gpu
 from framepath.measure.latency import complete_screen
 from framepath.measure.messages import (
     CallResult,
@@ -89,7 +88,7 @@ def serve_visits(
 
 def _planned(visit: Visit, previous_mode: str | None, bench: Bench) -> PlannedBlock:
     if visit.mode not in bench.modes:
-        raise FramepathError(f"Loaded needs a GPU. {bench.result.workload.no_gpu_reason}")
+        raise needs_gpu(visit.mode, bench.result.workload)
     for_mode_s = (
         0 if visit.mode == previous_mode else settle_s(visit.mode, previous_mode, hardware=bench.hardware)
     )

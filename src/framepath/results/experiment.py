@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from framepath.errors import FramepathError
 from framepath.output import replacing
+from framepath.results.modes import BASELINE
 from framepath.results.reader import PathLike, load, result_paths
 from framepath.results.records import Duration, Result
 from framepath.version import __version__
@@ -55,7 +56,7 @@ class ExperimentRecord(Struct, kw_only=True):
     """Those that all sides share."""
     switching: Name = "slice"
     """What a visit to a side is: `slice`, `run` or `boot`."""
-    modes: tuple[Name, ...] = ("baseline",)
+    modes: tuple[Name, ...] = (BASELINE.key,)
     planned_rounds: Count = 0
     """Long rounds included. Rounds are numbered from 0."""
     long_rounds: Count = 0

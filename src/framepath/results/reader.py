@@ -17,8 +17,8 @@ import numpy as np
 from framepath.errors import FramepathError
 from framepath.results.capture import CAPTURE_TABLES
 from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, MAX_BYTES, SCHEMA, SUFFIX, checksum
-from framepath.results.marks import LATENCY_TABLES, MISSING, PERFORMANCE_TABLES, Table, empty_table
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.marks import MISSING, Table, empty_table
+from framepath.results.modes import LATENCY_MODES, MODES
 from framepath.results.records import Block, Result
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -33,9 +33,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 HEADER_BYTES = 100
 WAL_FIELD, WAL_VERSION = 19, 2
 TABLES_BY_MODE: dict[str, Mapping[str, tuple[str, ...]]] = {
-    "baseline": LATENCY_TABLES,
-    "loaded": LATENCY_TABLES,
-    "performance": PERFORMANCE_TABLES,
+    **{key: mode.tables for key, mode in MODES.items()},
     "capture": CAPTURE_TABLES,
 }
 

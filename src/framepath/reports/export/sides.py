@@ -5,6 +5,7 @@ from typing import TextIO
 
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
 from framepath.reports.text import csv_text
+from framepath.results.modes import LOADED
 
 
 def write_csv(comparison: Comparison, file: TextIO) -> None:
@@ -27,7 +28,7 @@ def _record(comparison: Comparison, side: SideSummary, contrast: Contrast | None
         "runs": side.runs,
         "provisional": int(contrast.provisional) if contrast else None,
         "complexity": side.complexity,
-        "gpu_clock_mhz": side.gpu_clock_mhz.get("loaded"),
+        "gpu_clock_mhz": side.gpu_clock_mhz.get(LOADED.key),
     }
     for figure in comparison.focus.main:
         key, unit, own = figure.key, figure.unit.suffix, side.figures[figure.key]
