@@ -1,19 +1,19 @@
-"""What has been released keeps working: result files, flags, JSON keys and the Python API.
+"""Stored files give the same figures, and what a release's user docs show keeps working.
 
-A new flag, key or argument passes unpinned. Pin it by adding its line to fixtures/interface.txt.
+fixtures/interface.txt lists those names, a line for each place. NAME@N is an argument that may be given
+in position N. The keys of one result, and of an experiment, are pinned by the stored files' JSON.
 """
 
 import inspect
 import json
 import re
 from pathlib import Path
-from typing import get_args, get_type_hints
 
-import msgspec
 import pytest
 import typer
 
 import framepath
+from framepath.analysis.figures import FIGURES
 from framepath.cli import app
 from framepath.session.options import Options
 
@@ -51,46 +51,45 @@ def test_a_released_file_opens_with_the_same_figures(name):
 
 def flags():
     for name, command in typer.main.get_command(app).commands.items():
-        for parameter in command.params:
-            yield from (f"framepath {name} {flag}" for flag in parameter.opts)
-
-
-def fields(record):
-    for name, kind in get_type_hints(record).items():
-        yield f"{record.__name__}.{name}"
-        for inner in kind, *get_args(kind):
-            if inspect.isclass(inner) and issubclass(inner, msgspec.Struct):
-                yield from fields(inner)
+        yield from ((f"framepath {name}", flag) for parameter in command.params for flag in parameter.opts)
+    yield from (("compare --metric", key) for key in FIGURES)
 
 
 def python_api():
     for name in framepath.__all__:
-        yield f"framepath.{name}"
+        yield "framepath", name
         if inspect.isfunction(function := getattr(framepath, name)):
             for place, parameter in enumerate(inspect.signature(function).parameters.values()):
                 positional = parameter.kind == parameter.POSITIONAL_OR_KEYWORD
-                yield f"framepath.{name}({parameter.name}{f' at {place}' if positional else ''})"
-    yield from (f"framepath.run({name})" for name in Options.__annotations__)
-    yield from fields(framepath.Result)
+                yield f"framepath.{name}()", parameter.name + (f"@{place}" if positional else "")
+    yield from (("framepath.run()", name) for name in Options.__annotations__)
+    result = make_result()
+    yield from (("Result", name) for name in dir(result))
+    yield from (("Result.blocks[n]", name) for name in dir(result.blocks[0]))
 
 
 def json_keys():
-    """Those of one result, and of an experiment, are pinned by the released files."""
-    sides = [[make_result(seed=seed + side) for seed in (0, 2, 4)] for side in (0, 1)]
-    comparison, doctor = framepath.compare(*sides), framepath_json("doctor")
-    outputs = {"compare": comparison, "show FOLDER": framepath.summarize(sides[0]), "doctor": doctor}
-    for command, output in outputs.items():
+    runs, games = (
+        [[make(seed=seed + side) for seed in (0, 2, 4)] for side in (0, 1)]
+        for make in (make_result, make_capture)
+    )
+    for command, output in (
+        ("compare", framepath.compare(*runs)),
+        ("compare", framepath.compare(*games)),
+        ("show FOLDER", framepath.summarize(runs[0])),
+        ("doctor", framepath_json("doctor")),
+    ):
         for path, _ in leaves(output):
-            # A key such as baseline.core_latency.p50 is pinned apart from what it holds.
-            yield f"{command} --json {re.sub(r'/([0-9]+|[a-z]+[.][^/]+)', '/*', path)}"
-    games = [[make_capture(seed=seed + side) for seed in (0, 2, 4)] for side in (0, 1)]
-    for key, rate in framepath.compare(*games)["rates"].items():
-        yield from (f"compare --json /rates/{key}/{name}" for name in rate)
-    yield from (f"compare --metric {key}" for key in comparison["metrics"])
+            # A list's index, or a figure's key, stands as *.
+            keys = re.sub(r"/([0-9]+|[a-z]+[.][^/]+)", "/*", path).split("/")
+            for depth, key in enumerate(keys):
+                yield f"{command} --json {'/'.join(keys[:depth])}/", key
 
 
 @pytest.mark.linux
-def test_no_flag_key_or_argument_has_gone():
-    pinned = set((FIXTURES / "interface.txt").read_text(encoding="utf-8").splitlines())
+def test_no_documented_flag_key_or_argument_has_gone():
+    lines = (FIXTURES / "interface.txt").read_text(encoding="utf-8").splitlines()
+    places = dict(line.split(": ") for line in lines)
+    pinned = {(place, name) for place, names in places.items() for name in names.split()}
     assert pinned
     assert pinned - {*flags(), *python_api(), *json_keys()} == set()
