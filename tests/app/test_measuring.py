@@ -14,7 +14,7 @@ from support.app import Served
 from support.browsing import assert_accessible
 from support.command import wait_until
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 PLAN = """rounds = 2
 options = {{ headless = true, signals = 10 }}

@@ -8,41 +8,10 @@ import psutil
 import pytest
 
 import framepath as package
-from framepath.session import supervisor
 from framepath.session.experiment import schedule
 
-pytestmark = [pytest.mark.portable, pytest.mark.measures]
+pytestmark = pytest.mark.measures
 
-SUBMIT = "baseline.workload_submit_cpu_span.p50"
-# A driver whose submit takes 1 ms, and 0.5 ms longer from 2 s after the file `setting` last became "slow".
-# The real submit falls inside that time, since on a busy machine it drifts by nearly as much as the effect.
-SLOW_TO_ACT = """
-import ctypes, time
-from pathlib import Path
-from framepath.measure import benchmark, worker
-
-Submit = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * 4)
-measure, state = benchmark.measure_latency, {}
-
-@Submit
-def submit(*arguments):
-    until_s = time.perf_counter() + 0.001 + (0.0005 if time.time() > state["acts_at_s"] else 0)
-    status = state["submit"](*arguments)
-    while time.perf_counter() < until_s:
-        pass
-    return status
-
-def measure_with_it(rig, *rest, **named):
-    commands, setting = rig.backend.commands, Path("setting")
-    state.setdefault("submit", Submit(commands.api.vkQueueSubmit))
-    state["acts_at_s"] = setting.stat().st_mtime + 2 if "slow" in setting.read_text() else float("inf")
-    api = commands.api._replace(vkQueueSubmit=ctypes.cast(submit, ctypes.c_void_p).value)
-    rig.backend.commands = commands._replace(api=api)
-    return measure(rig, *rest, **named)
-
-benchmark.measure_latency = measure_with_it
-worker.Worker().run()
-"""
 HOGS = 6
 BURN = """
 import time
@@ -64,38 +33,26 @@ def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.alone
-def test_a_setting_that_takes_two_seconds_to_act_is_never_called_no_difference(monkeypatch):
-    monkeypatch.setattr(supervisor, "WORKER_COMMAND", [sys.executable, "-c", SLOW_TO_ACT])
-    sides = {"off": "echo fast>setting", "on": "echo slow>setting"}
-    answer = package.experiment(
-        sides=sides,
-        rounds=6,
-        signals=25,
-        metrics=[SUBMIT],
-        threshold="0.2ms",
-        backend="vulkan",
-        headless=True,
-    )
-    change = answer["sides"][0]["metrics"][SUBMIT]
-    # The slices alone would have cleared it.
-    assert -0.2 < change["ci_low_ms"] < change["ci_high_ms"] < 0.2
-    assert change["verdict"] == "inconclusive"
-    (late,) = [warning for warning in answer["warnings"] if warning["code"] == "acts_late"]
-    assert late["value"] >= 2
+def test_an_injected_delay_is_found_in_its_stage():
+    answer = package.experiment(vary={"inject.cpu_processing": [0, 5]}, rounds=6, signals=20, backend="none")
+    change = answer["sides"][0]["metrics"]["baseline.cpu_processing.p50"]
+    assert answer["ranking"] == ["inject.cpu_processing=0", "inject.cpu_processing=5"]
+    assert change["delta_ms"] > 4
 
 
-def test_a_command_that_burns_a_core_and_changes_nothing_is_not_called_slower(monkeypatch):
+def test_a_command_that_burns_a_core_and_changes_nothing_is_called_neither_faster_nor_slower(monkeypatch):
     monkeypatch.setattr(schedule, "LONG_VISIT_S", 0.5)
     Path("burn.py").write_text(BURN)
     sides = {"idle": "exit 0", "burns": subprocess.list2cmdline([sys.executable, "burn.py"])}
     answer = package.experiment(sides=sides, rounds=6, signals=10, threshold="0.2ms", backend="none")
     changes = [answer["sides"][0]["metrics"][key] for key in answer["primary"]]
     assert changes
-    assert all(change["verdict"] != "slower" and change["delta_ms"] is not None for change in changes)
+    for change in changes:
+        assert change["verdict"] in ("equivalent", "inconclusive") and change["delta_ms"] is not None
 
 
 @pytest.mark.alone
+@pytest.mark.portable
 def test_a_core_with_a_hog_ranks_last():
     ours = psutil.Process()
     cpus = ours.cpu_affinity()

@@ -1,7 +1,6 @@
-"""Real experiments, kept short: how sides are switched, and every way in which that ends."""
+"""Real experiments, kept short: how sides are switched, and what becomes of their processes."""
 
 import getpass
-import json
 import os
 import signal
 import subprocess
@@ -16,9 +15,9 @@ import pytest
 
 import framepath as package
 from framepath.analysis.run.timeline import build_timeline
-from framepath.errors import CancelledError, FramepathError, UsageError
-from framepath.events import Notice, Status, cancelled_by
-from framepath.results.experiment import load_experiment, read_record
+from framepath.errors import CancelledError, FramepathError
+from framepath.events import Notice, cancelled_by
+from framepath.results.experiment import load_experiment
 from framepath.results.marks import MISSING
 from framepath.session.experiment import schedule, slices
 from framepath.session.experiment.plan import read_plan
@@ -26,6 +25,8 @@ from framepath.session.experiment.plan import read_plan
 from support import desktops
 from support.command import framepath, started, wait_until
 from support.measuring import baseline
+
+pytestmark = pytest.mark.measures
 
 SHORT = {"backend": "none", "signals": 10}
 # It leaves a grandchild in a session of its own, as a daemon does.
@@ -117,14 +118,6 @@ def test_slices_switch_options_and_commands_in_one_worker():
     assert fastest_a_ms < 5 < fastest_b_ms
     assert (a.label, a.settings.inject_ms, b.settings.inject_ms) == ("a", {}, {"cpu_processing": 5})
 
-    with pytest.raises(FramepathError, match="finished experiment"):
-        measure(sides=["a", "b"])
-    with pytest.raises(FramepathError, match="status 3"):
-        measure(sides={"c": "exit 3", "d": note("d")}, force=True)
-    assert load_experiment("out").rounds == rounds
-    measure(sides=["c", "d"], rounds=1, force=True)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["1-c", "2-d", "experiment.json"]
-
 
 @pytest.mark.linux
 def test_fresh_runs_have_their_own_environment():
@@ -139,34 +132,6 @@ def test_fresh_runs_have_their_own_environment():
     assert "128 bits" in two.system.gpu
     assert "256 bits" in one.system.gpu
     assert (record.complete, one.complete, two.complete) == (True, True, True)
-
-
-def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
-    Path("fail.py").write_text("import os, sys\nif os.path.exists('broken'): sys.exit('It broke.')")
-
-    def break_it(event):
-        if isinstance(event, Status) and event.text.startswith("Round 3"):
-            Path("broken").touch()
-
-    plan = {"sides": {"a": "exit 0", "b": python("fail.py")}, "rounds": 3}
-    with pytest.raises(FramepathError, match=r'side b failed with status 1\. It said: "It broke."'):
-        package.experiment(output="out", progress=break_it, **SHORT, **plan)
-    record, _, rounds = load_experiment("out")
-    assert (record.complete, record.applied, rounds) == (False, "b", [0, 1])
-    assert "status 1" in record.stop_reason
-
-    Path("broken").unlink()
-    with pytest.raises(UsageError, match="differs in its length"):
-        measure(**plan | {"rounds": 9})
-    with pytest.raises(UsageError, match="mended a command, go on with --append"):
-        measure(**plan | {"sides": {"a": "exit 0", "b": "exit 0"}})
-    said = measure(**plan)
-    assert "Setting b may still be applied" in said
-    assert "last 2 of 4 rounds" in said
-    assert "is left applied" in said
-    record, results, rounds = load_experiment("out")
-    assert (record.complete, record.stop_reason, rounds) == (True, None, [0, 1, 2, 3])
-    assert [len(result.blocks) for result in results["a"]] == [2, 2]
 
 
 @pytest.mark.portable
@@ -240,36 +205,6 @@ def test_cancelling_from_another_thread_ends_a_slow_command_and_restores():
     assert not held_survivors()
 
 
-def next_step():
-    record = read_record("out")
-    return f"{record.next_side}: {record.next_step}"
-
-
-def test_manual_sides_go_on_from_call_to_call():
-    plan = {"sides": {"off": None, "on": {"manual": "Turn it on, and restart"}}, "rounds": 2}
-    assert "1 of 4 visits are done" in measure(**plan)
-    assert (next_step(), load_experiment("out").rounds) == ("on: Turn it on, and restart", [])
-    assert "No recorded fact tells on from off" in measure(**plan)
-    assert next_step() == "on: Leave the setting as it is, and restart"
-    measure(**plan)
-    assert next_step() == "off: Undo what you set for on, and restart"
-    assert "left as you set it for off" in measure(**plan)
-    record, _, rounds = load_experiment("out")
-    assert (record.complete, record.switching, record.next_side, rounds) == (True, "boot", None, [0, 1])
-
-
-def test_a_manual_side_is_asked_for_first_and_refused_if_a_fact_shows_that_it_is_not_set():
-    sides = {"big": {"manual": "Fit more memory", "expect": {"memory_gib": 99999}}, "small": None}
-    assert "0 of 8 visits" in measure(sides=sides)
-    assert next_step() == "big: Fit more memory"
-    with pytest.raises(
-        FramepathError, match=r"big is not set: memory_gib is \d+, and the plan expects 99999"
-    ):
-        measure(sides=sides)
-    assert read_record("out").next_side == "big"
-    assert not list(Path("out").rglob("*.framepath"))
-
-
 @pytest.mark.linux
 def test_a_fact_that_is_still_the_other_sides_shows_that_the_change_was_not_made():
     sides = {"gpu": None, "cpu": {"manual": "Change the driver"}}
@@ -319,13 +254,6 @@ def test_background_cpu_has_a_spinner_for_each_cpu():
     assert max(seen) >= len(psutil.Process().cpu_affinity())
     assert not spinners()
     assert result.settings.background == "cpu"
-
-
-def test_the_command_ends_with_what_to_set_next_and_its_gate_is_undecided():
-    Path("plan.toml").write_text('[[side]]\nname = "off"\nmanual = "Turn it off."\n[[side]]\nname = "on"')
-    done = framepath("experiment", "plan.toml", "-o", "out", "--json", "--fail-on-regression", expect=4)
-    assert done.stderr.strip().endswith("Next is off: Turn it off. Then run the same command again.")
-    assert json.loads(done.stdout)["next_side"] == "off"
 
 
 @pytest.mark.linux

@@ -11,6 +11,8 @@ import framepath
 from support.command import faulty, started, wait_until
 from support.measuring import baseline
 
+pytestmark = pytest.mark.measures
+
 RUN = "run", *baseline(100, 50), "--headless"
 SWALLOWING_AN_INTERRUPT = """
 import contextlib, signal, sys
@@ -136,7 +138,7 @@ def test_a_signal_to_the_worker_is_not_blamed_on_the_driver(path, name):
     assert "driver" not in said
 
 
-def test_an_errors_path_is_told_and_not_stored(path):
+def test_an_errors_path_is_told_and_not_stored(machine, path):
     def fail(event):
         if "block 2 of" in event.text:
             raise framepath.FramepathError(f"Can't write {path}: the disk is full.")

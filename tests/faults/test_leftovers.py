@@ -64,6 +64,7 @@ def test_a_closed_console_ends_a_command_in_order(tmp_path):
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 def test_a_run_whose_real_terminal_closes_keeps_its_blocks_and_says_why(tmp_path):
     path, (master, terminal) = tmp_path / "a.framepath", os.openpty()
     arguments = "run", "-o", path, *baseline(500, 10), "--backend", "none"
@@ -118,4 +119,4 @@ runpy.run_module("framepath", run_name="__main__")
 
 
 def test_the_version():
-    assert framepath("--version").stdout == f"framepath {package.__version__}\n"
+    assert framepath("--version", command=COMMAND).stdout == f"framepath {package.__version__}\n"

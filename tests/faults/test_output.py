@@ -11,6 +11,8 @@ from support import needs
 from support.command import COMMAND, faulty, framepath
 from support.measuring import baseline
 
+pytestmark = pytest.mark.portable
+
 OLD = b"an earlier result"
 # A small disk of the test's own, which goes away with its namespace.
 ON_SMALL_DISK = 'mount -t tmpfs -o size=$1 tmpfs disk && shift && "$@"; status=$?; cp disk/* .; exit $status'
@@ -32,13 +34,14 @@ def test_a_path_that_is_taken_or_unwritable_is_refused_before_measuring(old, nam
     assert old.read_bytes() == OLD
 
 
-def test_force_overwrites(old):
+def test_force_overwrites(machine, old):
     framepath("run", "-o", old, "--force", *baseline(1, 5), "--backend", "none")
     assert package.load(old).complete
     assert list(old.parent.iterdir()) == [old]
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 def test_force_keeps_the_old_file_while_the_new_run_has_nothing_to_show(old):
     framepath(
         "run", "-o", old, "--force", *baseline(), "--headless", command=faulty("crash_at_once"), expect=1
@@ -48,6 +51,7 @@ def test_force_keeps_the_old_file_while_the_new_run_has_nothing_to_show(old):
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 def test_a_disk_that_fills_up_keeps_the_finished_blocks(tmp_path):
     unshare = [needs.program("unshare"), "--map-root-user", "--mount"]
     if subprocess.run([*unshare, "true"]).returncode:

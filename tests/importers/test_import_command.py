@@ -11,6 +11,8 @@ from framepath.results.reader import load
 from support.captures import write_log
 from support.command import framepath, framepath_json
 
+pytestmark = pytest.mark.portable
+
 
 @pytest.fixture
 def log(tmp_path):

@@ -141,6 +141,7 @@ def test_a_refusal_names_the_file_and_the_cause(imported, cause):
         imported(REFUSED[cause])
 
 
+@pytest.mark.portable
 def test_what_is_not_a_file_is_refused(tmp_path):
     with pytest.raises(FramepathError, match="holds no CSV or JSON file"):
         import_capture(tmp_path)

@@ -9,7 +9,7 @@ from support.command import framepath, framepath_json
 from support.measuring import Measured, baseline
 from support.odd_machines import STOP_NS, STRIX_OFFSET_NS, TRUTH, odd
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 def measured(folder, kind, *counts):

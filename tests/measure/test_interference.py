@@ -18,6 +18,8 @@ from support.command import COMMAND, faulty, started, wait_until
 from support.measuring import Measured, baseline
 from support.odd_machines import odd
 
+pytestmark = pytest.mark.measures
+
 # At a real-time priority, since the fair scheduler would let the waking consumer go first.
 PERIODIC_HOG = """
 import os, sys, time
@@ -128,6 +130,7 @@ def test_a_suspend_is_flagged(tmp_path):
     assert "60.0 s" in run.warnings["suspended"]
 
 
+@pytest.mark.portable
 def test_a_second_framepath_is_noticed(tmp_path):
     with started("run", "-o", tmp_path / "first.framepath", *baseline(1000), "--backend", "none") as first:
         first.await_step("block 1 of")

@@ -17,6 +17,8 @@ from support.command import framepath
 from support.measuring import Measured, baseline
 from support.odd_machines import DELAY_MS, odd
 
+pytestmark = [pytest.mark.measures, pytest.mark.portable]
+
 BLOCKS, SIGNALS, SEED = 2, 60, 7
 
 

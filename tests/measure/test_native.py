@@ -15,6 +15,8 @@ from framepath.gpu.scene import INSTANCE_WORDS, PARTICLES
 from framepath.measure.simulation import REFERENCE_CHECKSUM, make_particles, simulate
 from framepath.measure.stimulus import intervals_ns
 
+pytestmark = pytest.mark.portable
+
 uncached = numba.njit(nogil=True, _nrt=False)
 
 

@@ -18,7 +18,7 @@ from support import needs
 from support.command import faulty, framepath, framepath_json
 from support.measuring import NO_DRIVER, Measured, baseline, complaints, validation
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 @pytest.fixture(scope="module")

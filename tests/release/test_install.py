@@ -15,7 +15,7 @@ from support import needs
 from support.command import framepath
 from support.measuring import baseline
 
-pytestmark = [pytest.mark.linux, pytest.mark.install, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.linux, pytest.mark.install, pytest.mark.timeout(1200), pytest.mark.measures]
 
 CHECKOUT = Path(__file__).parents[2]
 OLDEST, NEWEST = "3.11", "3.15"

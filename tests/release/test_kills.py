@@ -14,7 +14,7 @@ import kills
 from support.measuring import Measured, baseline
 from support.synthetic import make_result
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 @pytest.fixture(scope="module")

@@ -35,6 +35,7 @@ def leaves(value, path=""):
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("*.json")))
+@pytest.mark.portable
 def test_a_released_file_opens_with_the_same_figures(name):
     pinned = json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
     found = framepath_json("show", FIXTURES / (name if (FIXTURES / name).is_dir() else f"{name}.framepath"))
@@ -87,6 +88,7 @@ def json_keys():
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 def test_no_documented_flag_key_or_argument_has_gone():
     lines = (FIXTURES / "interface.txt").read_text(encoding="utf-8").splitlines()
     places = dict(line.split(": ") for line in lines)

@@ -5,12 +5,15 @@ from contextlib import closing
 from pathlib import Path
 
 import msgspec
+import pytest
 
 import framepath as package
 from framepath.results.file import checksum
 
 from support.command import framepath
 from support.measuring import baseline
+
+pytestmark = pytest.mark.measures
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1.framepath"
 

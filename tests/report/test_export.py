@@ -106,6 +106,7 @@ def test_ticks_are_unsigned_and_unwritten_ones_are_empty(result, tmp_path):
     assert [row["gpu_end_ns"] for row in rows[:3]] == [None] * 3
 
 
+@pytest.mark.portable
 def test_parquet_holds_the_same_table(result, tmp_path):
     table = pyarrow.parquet.read_table(exported(result, tmp_path, "parquet"))
     assert table["screen_time_ns"].null_count > 0
@@ -167,6 +168,7 @@ def test_a_stage_that_runs_backwards_within_the_clocks_error_has_no_slice(result
     assert np.all([piece["end"] >= piece["start"] for piece in slices])
 
 
+@pytest.mark.portable
 def test_an_input_is_never_overwritten(result, tmp_path):
     save(result, tmp_path / "in.framepath")
     (tmp_path / "alias").hardlink_to(tmp_path / "in.framepath")
@@ -177,6 +179,7 @@ def test_an_input_is_never_overwritten(result, tmp_path):
     assert (tmp_path / "in.framepath").read_bytes() == before
 
 
+@pytest.mark.portable
 def test_another_file_is_overwritten_only_with_force(result, tmp_path):
     save(result, tmp_path / "in.framepath")
     (tmp_path / "out.csv").write_text("mine", encoding="ascii")

@@ -114,6 +114,7 @@ def test_unlike_things_are_refused_and_nothing_is_written(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["0.framepath", "1.framepath"]
 
 
+@pytest.mark.portable
 def test_no_result_is_overwritten(tmp_path):
     for name in "runs/a", "other":
         save(make_result(blocks=1, signals=10), tmp_path / f"{name}.framepath")
@@ -123,6 +124,7 @@ def test_no_result_is_overwritten(tmp_path):
         assert (tmp_path / f"{name}.framepath").read_bytes().startswith(b"SQLite")
 
 
+@pytest.mark.portable
 def test_the_command_overwrites_only_with_force(tmp_path):
     save(make_result(blocks=1, signals=10), tmp_path / "a.framepath")
     (tmp_path / "a.html").write_text("mine", encoding="ascii")

@@ -92,6 +92,7 @@ def test_the_tail_names_its_stage_cause_and_period():
     assert "They waited for the previous frame. Backlog 100%" in loaded
 
 
+@pytest.mark.portable
 def test_a_strangers_text_stays_text(tmp_path):
     save(odd_results.from_a_stranger(), tmp_path / "a.framepath")
     text = framepath("show", tmp_path / "a.framepath").stdout

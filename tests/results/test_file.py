@@ -18,6 +18,8 @@ from support.captures import make_capture
 from support.command import framepath
 from support.synthetic import make_result
 
+pytestmark = pytest.mark.portable
+
 
 def small(**fields):
     return make_result(blocks=2, signals=40, **fields)

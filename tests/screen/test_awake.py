@@ -11,7 +11,7 @@ from support import desktops
 from support.command import faulty, started, wait_until
 from support.measuring import baseline
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 SAVER = (600, 300, 1, 1)
 ALL_PLANES, Z_PIXMAP, COLOUR = ctypes.c_ulong(-1), 2, 0xFFFFFF

@@ -10,7 +10,7 @@ from support.command import framepath_json
 from support.measuring import Measured, baseline
 from support.timing_layer import DEQUEUED, FIRST_PIXEL_OUT, QUEUE_END, SHOWN_AFTER_MS
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,8 @@ import pytest
 from framepath.errors import FramepathError
 from framepath.presentmon import program
 
+pytestmark = pytest.mark.portable
+
 RELEASE = b"MZ a program" * 1000
 SHA256 = hashlib.sha256(RELEASE).hexdigest()
 

@@ -15,7 +15,7 @@ from support import desktops
 from support.command import framepath, started
 from support.measuring import Measured, baseline, complaints, validation
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 WHOLE_RUN = "--blocks", 1, "--signals", 20
 

@@ -10,7 +10,7 @@ from support import desktops
 from support.command import faulty, framepath, framepath_json
 from support.measuring import Measured, baseline, complaints, validation
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 SIGNALS = 60
 # On X11, Weston reports a frame 10 ms after painting it, and paints again a refresh later, less its window.

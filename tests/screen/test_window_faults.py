@@ -12,7 +12,7 @@ from support.command import faulty, started
 from support.desktops import xdotool
 from support.measuring import Measured, baseline, complaints, validation
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 CLIENT_MESSAGE = 33
 XEVENT_LONGS = 24

@@ -10,7 +10,7 @@ from support.command import faulty, framepath
 from support.faulty import PRESENT_WAIT_S
 from support.measuring import Measured, baseline, complaints, validation
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 @pytest.fixture(scope="module")

@@ -49,12 +49,14 @@ def test_a_wrong_option_is_named(options, cause):
         (["--blocks", "two"], "--blocks"),
     ],
 )
+@pytest.mark.measures
 def test_wrong_usage_exits_2_and_leaves_no_file(tmp_path, arguments, cause):
     assert cause in framepath("run", *arguments, cwd=tmp_path, expect=2).stderr
     assert not list(tmp_path.iterdir())
 
 
-def test_a_label_stays_text(tmp_path):
+@pytest.mark.portable
+def test_a_label_stays_text(machine, tmp_path):
     label = "[red]'; DROP TABLE records; -- \x1b[2J é"
     run = Measured(tmp_path, *baseline(1, 5), "--backend", "none", "--label", label)
     assert run.result.label == label
@@ -63,6 +65,7 @@ def test_a_label_stays_text(tmp_path):
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 def test_a_refused_priority_names_the_privilege(tmp_path):
     without = ["setpriv", "--bounding-set=-sys_nice"] if os.geteuid() == 0 else []
     command = ["prlimit", "--nice=0", *without, sys.executable, "-m", "framepath"]

@@ -8,13 +8,14 @@ import pytest
 
 from framepath.analysis.causes.selftest import TRACE_CHECKS
 from framepath.results.stages import INJECTABLE
+from framepath.session import selftest
 from framepath.tracing.launch import check_tracing
 
 from support import desktops
 from support.command import faulty, framepath, framepath_json
 from support.measuring import NO_DRIVER
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 
 def statuses(report):
@@ -42,7 +43,9 @@ def test_it_passes_on_a_sound_back_end_with_a_display_and_writes_nothing_persona
         assert not re.search(rf"(?<!\w){re.escape(personal)}(?!\w)", text)
 
 
-def test_it_fails_when_two_marks_are_swapped(tmp_path):
+def test_it_fails_when_two_marks_are_swapped(tmp_path, monkeypatch):
+    # It fails every time, so there is no need to wait for that three times.
+    monkeypatch.setattr(selftest, "ATTEMPTS", 1)
     env = {"XDG_STATE_HOME": str(tmp_path)}
     done = framepath("selftest", "--json", "--headless", command=faulty("swapped_marks"), expect=1, env=env)
     found = statuses(json.loads(done.stdout))

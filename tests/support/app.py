@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from support.shortened import SHORT_COMMAND
+from support.shortened import FAKE, SHORT_COMMAND
 
 FORM = "application/x-www-form-urlencoded"
 
@@ -21,9 +21,10 @@ class Reply(NamedTuple):
 
 
 class Served:
-    """`home` takes the place of the user's own folders."""
+    """`home` takes the place of the user's own folders. With `fake`, it measures support/fake_machine.py."""
 
-    def __init__(self, library, home, *, env=None):
+    def __init__(self, library, home, *, env=None, fake=False):
+        self.command = [*SHORT_COMMAND, FAKE] if fake else SHORT_COMMAND
         self.library, self.errors = library, Path(home, "errors.txt")
         self.env = {f"XDG_{name}_HOME": str(home) for name in ("STATE", "DATA")} | (env or {})
         self.env["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(home)
@@ -33,7 +34,7 @@ class Served:
     def start(self):
         with self.errors.open("ab") as errors:
             self.process = subprocess.Popen(
-                [*SHORT_COMMAND, *map(str, self.arguments)],
+                [*self.command, *map(str, self.arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=errors,

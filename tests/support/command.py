@@ -1,22 +1,36 @@
-"""Runs framepath as users do."""
+"""Runs framepath's command line."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
+from framepath import __main__, cli
+from framepath.session import supervisor
+
+from support import real_runs
+
 COMMAND = [sys.executable, "-m", "framepath"]
 PATIENCE_S = 120
+# These leave threads or helpers that end only with their process.
+LASTING = {"app", "record", "--trace"}
+READ_AT_START = {"PYTHONIOENCODING", "PYTHONUTF8", "LANG", "LC_ALL"}
+
+
+class WithOwnWorker(list):
+    """A command that differs from COMMAND in its worker alone, which is the same words and --worker."""
 
 
 def faulty(fault):
     """The command, with one of faulty.py's faults in its worker."""
-    return [sys.executable, "-P", str(Path(__file__).with_name("faulty.py")), fault]
+    return WithOwnWorker([sys.executable, "-P", str(Path(__file__).with_name("faulty.py")), fault])
 
 
 def _options(env):
@@ -30,9 +44,38 @@ def _options(env):
     }
 
 
-def framepath(*arguments, expect=0, env=None, cwd=None, command=COMMAND):
-    """Checks the exit code, and that no traceback reached the user."""
-    done = subprocess.run([*command, *map(str, arguments)], cwd=cwd, **_options(env))
+def _call(arguments, env, cwd, worker):
+    streams = {name: io.TextIOWrapper(io.BytesIO(), "utf-8") for name in ("stdin", "stdout", "stderr")}
+    status = 0
+    with (
+        mock.patch.multiple(sys, argv=["framepath", *arguments], **streams),
+        mock.patch.dict(os.environ, _options(env)["env"]),
+        mock.patch.object(cli, "catch_interrupts"),
+        mock.patch.object(supervisor, "WORKER_COMMAND", worker),
+        chdir(cwd or Path.cwd()),
+    ):
+        try:
+            __main__.main()
+        except SystemExit as ending:
+            status = ending.code or 0
+    for stream in streams.values():
+        stream.seek(0)
+    return subprocess.CompletedProcess(arguments, status, streams["stdout"].read(), streams["stderr"].read())
+
+
+def framepath(*arguments, expect=0, env=None, cwd=None, command=None):
+    """Checks the exit code, and that no traceback reached the user.
+
+    It runs in this process, which saves a second of imports, and ten under Wine. The worker is still a
+    process of its own. Where the command's process is the point, give `command=COMMAND`.
+    """
+    arguments = list(map(str, arguments))
+    worker = [*command, "--worker"] if isinstance(command, WithOwnWorker) else None
+    if (command and not worker) or LASTING.intersection(arguments) or READ_AT_START.intersection(env or ()):
+        real_runs.check_command(arguments)
+        done = subprocess.run([*(command or COMMAND), *arguments], cwd=cwd, **_options(env))
+    else:
+        done = _call(arguments, env, cwd, worker or supervisor.WORKER_COMMAND)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == expect, done.stdout + done.stderr
     return done
@@ -81,6 +124,7 @@ class Running(psutil.Popen):
 @contextmanager
 def started(*arguments, env=None, command=COMMAND, **popen):
     """For a test that interferes with a run."""
+    real_runs.check_command(arguments)
     options = _options(env) | {"stdout": subprocess.DEVNULL} | popen
     with Running([*command, *map(str, arguments)], **options) as running:
         try:

@@ -275,9 +275,4 @@ if __name__ == "__main__":
         supervisor.WORKER_COMMAND = [sys.executable, "-P", __file__, fault, WORKER]
         if fault == main_thread_hangs.__name__:
             supervisor.SILENCE_S = 3 * SHORT_PATIENCE_S
-        if fault == swapped_marks.__name__:
-            from framepath.session import selftest
-
-            # It fails every time, so there is no need to wait for that three times.
-            selftest.ATTEMPTS = 1
         cli.main()

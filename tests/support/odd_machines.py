@@ -25,7 +25,10 @@ DELAY_MS, HEAVY_COMPLEXITY = 6, 12.0
 
 
 def odd(kind):
-    return [sys.executable, "-P", __file__, kind]
+    # Not at the top, where the worker would load it too.
+    from support.command import WithOwnWorker
+
+    return WithOwnWorker([sys.executable, "-P", __file__, kind])
 
 
 class GpuClock:

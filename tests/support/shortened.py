@@ -1,7 +1,9 @@
-"""Run as a script, it is the framepath command with presets of a moment."""
+"""Run as a script, it is the framepath command with presets of a moment, and if asked, the fake worker."""
 
 import sys
+from pathlib import Path
 
+FAKE = "--on-the-fake-machine"
 SHORT_COMMAND = [sys.executable, "-P", __file__]
 
 if __name__ == "__main__":
@@ -13,4 +15,12 @@ if __name__ == "__main__":
     plan.PRESETS.update(quick=(1, 20), standard=(1, 20), long=(3, 600))
     schedule.DURATION_S.update({None: 1, "quick": 1, "standard": 1})
     schedule.MIN_ROUNDS = schedule.MIN_DEFAULT_ROUNDS = 2
+    if FAKE in sys.argv:
+        sys.argv.remove(FAKE)
+        sys.path.insert(0, str(Path(__file__).parents[1]))
+        import pytest
+
+        from support.fake_machine import FakeMachine
+
+        FakeMachine().install(pytest.MonkeyPatch())
     main()

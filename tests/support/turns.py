@@ -1,4 +1,4 @@
-"""Lets one test run while the suite's other process waits between two of its own. Linux."""
+"""A lock between the suite's processes, which a test shares with others or holds alone. Linux."""
 
 from contextlib import contextmanager
 
@@ -7,9 +7,9 @@ from contextlib import contextmanager
 def turn(folder, *, alone):
     import fcntl
 
-    with (folder / "room.lock").open("w") as room:
-        # Whoever waits for the room holds the door, so the other process can't slip in again.
-        with (folder / "door.lock").open("w") as door:
-            fcntl.flock(door, fcntl.LOCK_EX)
-            fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
+    with (folder / "running.lock").open("w") as running:
+        # flock isn't fair: without this queue, tests that share the lock would starve one that waits.
+        with (folder / "waiting.lock").open("w") as waiting:
+            fcntl.flock(waiting, fcntl.LOCK_EX)
+            fcntl.flock(running, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         yield

@@ -19,7 +19,7 @@ from support import needs
 from support.command import COMMAND, started, wait_until
 from support.measuring import Measured, baseline
 
-pytestmark = pytest.mark.linux
+pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
 NO_GPU = ["--backend", "none"]
 DECOY = "import os, sys; os.nice(19); os.sched_setaffinity(0, {int(sys.argv[1])})\n" + (

@@ -33,6 +33,7 @@ def test_programs_of_one_name_are_one_suspect_and_idle_ones_are_none():
 
 @pytest.mark.linux
 @pytest.mark.alone
+@pytest.mark.measures
 def test_an_untraced_run_names_a_busy_program_on_the_terminal_and_stores_no_name(tmp_path):
     with planted_hog(psutil.Process().cpu_affinity()[-1]) as name:
         run = Measured(tmp_path, "--backend", "none", *baseline(1, 100))
@@ -43,6 +44,7 @@ def test_an_untraced_run_names_a_busy_program_on_the_terminal_and_stores_no_name
 
 
 @pytest.mark.windows
+@pytest.mark.measures
 def test_under_wine_a_traced_run_gives_the_reason_and_a_whole_result(tmp_path):
     with planted_hog(psutil.Process().cpu_affinity()[-1]) as name:
         run = Measured(tmp_path, "--trace", "--backend", "none", "--headless", *baseline(1, 100))

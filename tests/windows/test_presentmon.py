@@ -81,6 +81,7 @@ def test_it_captures_this_process_in_a_session_of_our_own_name(stand_in):
     assert told == [(fake.program, source.process.pid)]
 
 
+@pytest.mark.measures
 def test_in_a_real_run_every_frame_is_joined_to_the_row_of_its_own_present(stand_in, tmp_path):
     fake = stand_in("success")
     run = Measured(tmp_path, *baseline(2, 30), "--windowed", "--presentmon", fake.program, env=fake.env)

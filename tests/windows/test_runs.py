@@ -15,7 +15,7 @@ from support.command import faulty, framepath, framepath_json, started
 from support.measuring import Measured, baseline
 from support.presentmon_script import GPU_BUSY_MS, UNTIL_DISPLAYED_MS
 
-pytestmark = pytest.mark.windows
+pytestmark = [pytest.mark.windows, pytest.mark.measures]
 
 SIGNALS = 60
 SCREEN_STAGES = (

@@ -6,7 +6,7 @@ from support.command import framepath, framepath_json
 from support.measuring import baseline
 from support.odd_machines import odd
 
-pytestmark = pytest.mark.windows
+pytestmark = [pytest.mark.windows, pytest.mark.measures]
 
 
 def test_a_run_and_doctor_name_the_runtime_and_how_to_get_it(tmp_path):

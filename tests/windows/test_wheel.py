@@ -14,7 +14,7 @@ from support.codes import Warnings
 from support.measuring import baseline
 from support.presentmon import HOOK
 
-pytestmark = [pytest.mark.windows, pytest.mark.install]
+pytestmark = [pytest.mark.windows, pytest.mark.install, pytest.mark.measures]
 
 
 def test_the_wheel_runs_from_an_awkward_path_into_a_legacy_code_page(tmp_path, stand_in):
