@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from framepath.cli import (
-    ab,
     browser,
     compare,
     doctor,
@@ -54,7 +53,6 @@ app.command("app")(browser.open_app)
 app.command("run")(run.run)
 app.command("show")(show.show)
 app.command("compare")(compare.compare)
-app.command("ab")(ab.ab)
 app.command("experiment")(experiment.experiment)
 app.command("report")(report.report)
 app.command("export")(export.export)

@@ -42,6 +42,9 @@ def experiment(
     rounds: Annotated[
         int | None, typer.Option(metavar="N", help="Visits to each side, in place of --for.")
     ] = None,
+    runs: Annotated[
+        int | None, typer.Option(metavar="N", help="Whole runs a side, with every mode and the score.")
+    ] = None,
     settle: Annotated[
         str | None,
         typer.Option(metavar="50ms", help="The unmeasured time after each switch; 250ms after commands."),
@@ -80,6 +83,7 @@ def experiment(
         restore=restore,
         duration=duration,
         rounds=rounds,
+        runs=runs,
         settle=settle,
         command_timeout=command_timeout,
         metrics=metrics or None,
@@ -100,6 +104,6 @@ def experiment(
             # Last, where it is seen: it is what the user must do now.
             print(f"\n{printable(next_step_text(summary.record))}", file=sys.stderr)
         else:
-            print_report_command([output], output)
+            print_report_command(output)
     if gate:
         raise typer.Exit(summary.exit_code)

@@ -38,14 +38,14 @@ def run(
         measured = series.run(output, runs=runs, append=append, force=force, progress=tell, **options)
     print_summary_of(measured, as_json=as_json, full=full)
     assert output
-    print_report_command([output], output)
+    print_report_command(output)
 
 
-def print_report_command(sources: list[Path], saved: Path) -> None:
+def print_report_command(saved: Path) -> None:
     page = saved.with_suffix(".html") if saved.suffix == SUFFIX else saved / "report.html"
     # A name that begins with a dash would be read as an option.
-    names = [str(path.absolute() if str(path).startswith("-") else path) for path in [*sources, page]]
-    words = ["framepath", "report", *names[:-1], "-o", names[-1]]
+    source, output = (str(path.absolute() if str(path).startswith("-") else path) for path in (saved, page))
+    words = ["framepath", "report", source, "-o", output]
     command = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
     sys.stdout.flush()
     print(f"\nSaved in {printable(str(saved))}. For charts:\n  {printable(command)}", file=sys.stderr)

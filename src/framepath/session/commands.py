@@ -19,7 +19,6 @@ from framepath.session.process_tree import Command, ProcessTree
 
 TIMEOUT_S = 30.0
 POLL_S = 0.1
-STDERR = 2
 GUARDIAN_COMMAND = [sys.executable, "-P", "-m", "framepath.session.guardian"]
 SPINNER = [sys.executable, "-I", "-S", "-c", "while True: pass"]
 PASSWORD_ADVICE = "Run `sudo -v` just before framepath, or let the command run without one."
@@ -165,12 +164,3 @@ def _start_guardian() -> "subprocess.Popen[bytes]":
 
 def _said(tree: ProcessTree) -> str:
     return f' It said: "{words}"' if (words := tree.last_words()) else ""
-
-
-def run_at_terminal(command: str, what: str) -> None:
-    """It may ask for a password, and take as long as it likes. Our stdout is kept for data."""
-    if status := subprocess.run(command, shell=True, stdout=STDERR, check=False).returncode:
-        raise FramepathError(
-            f"{what} failed with status {status}. Finished runs are kept: mend the command, and go on with "
-            "--append."
-        )

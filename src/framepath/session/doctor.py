@@ -16,6 +16,7 @@ from framepath.events import Status, Tell, as_part, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.machine import System
 from framepath.results.marks import MISSING, NS_PER_MS
+from framepath.results.modes import BASELINE
 from framepath.results.records import LOADED_TARGET_MS, Result, Settings
 from framepath.results.survey import ListedAdapter, ListedDisplay, ListedMonitor, Survey
 from framepath.session.recording import recording_readiness
@@ -25,7 +26,7 @@ from framepath.version import __version__
 
 SURVEY = "framepath.measure.survey"
 # A real run, so that the forecast comes from the code that `run` uses.
-TRIAL = Settings(modes=("baseline",), blocks=1, signals=50)
+TRIAL = Settings(modes=(BASELINE.key,), blocks=1, signals=50)
 CANNOT_MEASURE = "measuring"
 
 

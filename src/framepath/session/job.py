@@ -12,7 +12,7 @@ from framepath.analysis.repeats.facts import fact_text
 from framepath.errors import FramepathError, UsageError
 from framepath.measure.messages import Job, ReusedLoad
 from framepath.measure.plan import PRESETS
-from framepath.results.modes import DEFAULT_MODES, MODES
+from framepath.results.modes import DEFAULT_MODES, MODES, measures_latency
 from framepath.results.privacy import without_identity
 from framepath.results.reader import MAX_BLOCKS, PathLike, Runs, load_runs
 from framepath.results.records import Result, Settings
@@ -118,10 +118,8 @@ def _check(settings: Settings) -> None:
         raise UsageError(f"--pin-consumer takes a CPU that this process may use: {fact_text(cpus)}.")
 
     no_gpu = {"--backend none": settings.backend == "none"}
-    no_window = no_gpu | {
-        "--headless": settings.headless,
-        "--only performance": settings.modes == ("performance",),
-    }
+    no_latency = {f"--only {','.join(settings.modes)}": not measures_latency(settings.modes)}
+    no_window = no_gpu | {"--headless": settings.headless, **no_latency}
     for option, given, obstacles in [
         ("--windowed", settings.windowed, no_window),
         ("--monitor", settings.monitor is not None, no_window),
@@ -129,7 +127,7 @@ def _check(settings: Settings) -> None:
         ("--require screen", "screen" in settings.require, no_window),
         ("--require gpu", "gpu" in settings.require, no_gpu),
         ("--adapter", settings.adapter is not None, no_gpu),
-        ("--inject", bool(settings.inject_ms), {"--only performance": settings.modes == ("performance",)}),
+        ("--inject", bool(settings.inject_ms), no_latency),
     ]:
         for obstacle, present in obstacles.items():
             if given and present:

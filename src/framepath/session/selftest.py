@@ -23,6 +23,7 @@ from framepath.errors import FramepathError
 from framepath.events import Event, Notice, Tell, as_part
 from framepath.machine import suspects
 from framepath.output import replacing
+from framepath.results.modes import BASELINE
 from framepath.results.records import Result
 from framepath.results.stages import INJECTABLE
 from framepath.session import hog
@@ -33,7 +34,7 @@ from framepath.version import __version__
 
 # Large beside a software adapter's noise, and small enough for a frame to end before the next signal.
 DELAY_MS = 2.0
-SHORT: Options = {"only": "baseline", "blocks": 1, "signals": 200, "trace": False}
+SHORT: Options = {"only": BASELINE.key, "blocks": 1, "signals": 200, "trace": False}
 # A display that paces the frames would hide a delay.
 UNPACED: Options = {"headless": True, "windowed": False, "present_mode": None}
 TRACED_SIGNALS = 400

@@ -9,6 +9,7 @@ from framepath.events import Notice, Status, Tell
 from framepath.measure.messages import Finish, Snapshot
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import ExperimentRecord, rounds_of
+from framepath.results.modes import MODES
 from framepath.session.experiment.facts import RESTART, check_change_was_made
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.schedule import Round, Schedule
@@ -52,7 +53,8 @@ def _run(session: ExperimentSession, side: int, one: Round) -> None:
             check_change_was_made(session.plan, side, described, folder.results, tell)
         blocks = []
         for mode in one.modes:
-            tell(Status(mode.title(), 0))
+            session.applier.sudo.renew()
+            tell(Status(MODES[mode].title, 0))
             blocks.append(session.visit(worker, side, one, mode, tell)[1])
         worker.send(Finish((session.jobs[side].settings,)))
         result = replace(session.receive(worker, side, tell).result, blocks=blocks)

@@ -47,6 +47,8 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     duration: str | float | None = field(default=None, name="for")
     settle: str | float | None = None
     rounds: int | None = None
+    runs: int | None = None
+    """In place of `rounds`: each visit is a fresh run, with the modes and the length that `run` has."""
     command_timeout: str | float | None = None
     metrics: list[str] = []
     threshold: str = "2%"
@@ -214,6 +216,8 @@ def _check(plan: Plan) -> None:
         )
     if len(plan.sides) > MAX_SIDES:
         raise UsageError(f"An experiment takes at most {MAX_SIDES} sides. Vary fewer values at a time.")
+    if plan.runs is not None and plan.rounds is not None:
+        raise UsageError("--runs and --rounds both count the visits to a side. Choose one.")
     texts = {"save": plan.save, "restore": plan.restore}
     names = set()
     for side in plan.sides:

@@ -13,7 +13,7 @@ from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
-from framepath.results.modes import MODES
+from framepath.results.modes import BASELINE, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
 from framepath.session.experiment.applying import applying
 from framepath.session.experiment.folder import Folder
@@ -29,7 +29,7 @@ from framepath.session.experiment.plan import Plan, Sides, Vary, make_plan
 from framepath.session.experiment.schedule import Schedule, make_schedule, switching_of
 from framepath.session.experiment.slices import measure_slices
 from framepath.session.experiment.visiting import ExperimentSession
-from framepath.session.job import make_job
+from framepath.session.job import MAX_SIGNALS_PER_BLOCK, make_job
 from framepath.session.options import Options
 from framepath.session.supervisor import stop_reason
 
@@ -37,22 +37,31 @@ from framepath.session.supervisor import stop_reason
 def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
     """Refuses whatever is wrong with a plan from `make_plan`, and runs nothing."""
     figures = check_question(plan.metrics, plan.threshold)
-    common = {"only": "baseline"} | plan.options | {"blocks": None}
+    common = plan.options
+    if plan.runs is None:
+        common = {"only": BASELINE.key} | common | {"blocks": None}
     jobs = []
     for side in plan.sides:
         try:
             jobs.append(make_job(cast(Options, common | side.options)))
         except UsageError as error:
             raise UsageError(f"Side {side.name}: {error}" if side.options else str(error)) from error
-    modes: tuple[str, ...] = tuple(mode for mode in MODES if mode in jobs[0].settings.modes)
-    if "loaded" in modes and any(job.settings.backend == "none" for job in jobs):
-        raise UsageError("Loaded needs a GPU, so it can't be met with --backend none. Leave one of them out.")
+    modes = jobs[0].settings.modes
+    if any(job.settings.backend == "none" for job in jobs) and needs_load(modes):
+        if common.get("only"):
+            title = next(MODES[mode].title for mode in modes if mode in LOAD_MODES)
+            raise UsageError(
+                f"{title} needs a GPU, so it can't be met with --backend none. Leave one of them out."
+            )
+        modes = tuple(mode for mode in modes if mode not in LOAD_MODES)
     for figure in figures:
         if figure.mode in MODES and figure.mode not in modes:
             raise UsageError(
                 f"--metric {figure.key} needs that mode to be measured. Add --only {figure.mode}."
             )
-    schedule = make_schedule(plan, modes, jobs[0].settings.seed)
+    schedule = make_schedule(plan, modes, jobs[0].settings)
+    if schedule.signals > MAX_SIGNALS_PER_BLOCK:
+        raise UsageError(f"A visit takes at most {MAX_SIGNALS_PER_BLOCK:,} signals a mode. Give more rounds.")
     counts = {
         "blocks": len(schedule.rounds) // len(modes) if schedule.switching == "slice" else 1,
         "signals": schedule.signals,
@@ -80,7 +89,7 @@ def run_experiment(
     rounds = [one for one in schedule.rounds if one.number not in whole]
     folder.save_record()
     try:
-        with applying(plan, folder, tell) as applier:
+        with applying(plan, folder, tell, may_ask=started_by is None) as applier:
             jobs = [job._replace(started_by=started_by) for job in jobs]
             session = ExperimentSession(plan, schedule, jobs, folder, applier, tell)
             session.share_load([result for results in folder.results for result in results])
@@ -117,6 +126,7 @@ def experiment(
     duration: str | float | None = None,
     settle: str | float | None = None,
     rounds: int | None = None,
+    runs: int | None = None,
     command_timeout: str | float | None = None,
     metrics: Sequence[str] | None = None,
     threshold: str | None = None,
@@ -139,6 +149,7 @@ def experiment(
         duration=duration,
         settle=settle,
         rounds=rounds,
+        runs=runs,
         command_timeout=command_timeout,
         metrics=[metrics] if isinstance(metrics, str) else metrics or None,
         threshold=threshold,

@@ -8,6 +8,7 @@ from framepath.errors import UsageError
 from framepath.measure.plan import SETTLE_DOWN_S
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import MAX_ROUNDS
+from framepath.results.records import Settings
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.vary import BY_SLICE
 
@@ -61,7 +62,8 @@ def switching_of(plan: Plan) -> Switching:
         return "boot"
     options = {name for side in plan.sides for name in side.options if name not in BY_SLICE}
     same_env = all(side.env == plan.sides[0].env for side in plan.sides)
-    return "slice" if same_env and not any(differs(plan, name) for name in options) else "run"
+    one_worker = same_env and not any(differs(plan, name) for name in options)
+    return "slice" if one_worker and plan.runs is None else "run"
 
 
 def may_act_late(plan: Plan) -> bool:
@@ -81,7 +83,8 @@ class Length(NamedTuple):
     settle_s: float
 
 
-def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
+def make_schedule(plan: Plan, modes: tuple[str, ...], settings: Settings) -> Schedule:
+    """`settings` are those that `run` would have, with the plan's options."""
     switching, sides = switching_of(plan), len(plan.sides)
     asked_s, settle_s = plan.seconds("for"), plan.seconds("settle")
     if settle_s is None:
@@ -90,11 +93,15 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
         # Runs have no long visits, so each gives a command's setting the time to act.
         settle_s = max(settle_s, SETTLE_DOWN_S)
     count = plan.options.get("blocks") if plan.rounds is None else plan.rounds
+    signals = plan.options.get("signals")
+    if plan.runs is not None:
+        # A visit has one block a mode, which takes the place of all a run's blocks.
+        count, signals = plan.runs, None if asked_s else settings.blocks * settings.signals
     most = int(MAX_ROUNDS * (1 - LONG_SHARE)) // len(modes)
     if count is not None and not 1 <= count <= most:
-        raise UsageError(f"--rounds takes a number from 1 to {most:,}.")
+        raise UsageError(f"--{'rounds' if plan.runs is None else 'runs'} takes a number from 1 to {most:,}.")
     each_s = (asked_s or DURATION_S[plan.options.get("preset")]) / sides / len(modes)
-    length = Length(each_s, asked_s is not None, count, most, plan.options.get("signals"), settle_s)
+    length = Length(each_s, asked_s is not None, count, most, signals, settle_s)
 
     kinds: list[tuple[tuple[str, ...], int, bool]]
     if switching == "slice":
@@ -106,7 +113,7 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], seed: int) -> Schedule:
     manuals = [side.manual for side in plan.sides]
     rounds = []
     for number, (its_modes, signals, long) in enumerate(kinds):
-        order = _balanced(manuals, number) if switching == "boot" else _shuffled(sides, seed, number)
+        order = _balanced(manuals, number) if switching == "boot" else _shuffled(sides, settings.seed, number)
         rounds.append(Round(number, its_modes, order, signals, long))
     schedule = Schedule(switching, rounds, 0, settle_s, rounds[0].signals)
     return schedule._replace(duration_s=round(sides * sum(map(schedule.seconds, rounds)), 3))

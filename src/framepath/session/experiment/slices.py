@@ -11,6 +11,7 @@ from framepath.errors import FramepathError
 from framepath.events import Status
 from framepath.measure.messages import CallResult, CompleteScreen, Finish, Snapshot
 from framepath.results.marks import Table
+from framepath.results.modes import needs_load
 from framepath.results.records import Block, Result
 from framepath.results.writer import ResultWriter
 from framepath.session.experiment.schedule import Round
@@ -72,7 +73,7 @@ class Recording:
 def measure_slices(session: ExperimentSession, rounds: Sequence[Round]) -> None:
     sides, tell = range(len(session.jobs)), session.tell
     switching_s = sum(_try_commands(session, side) for side in sides) + len(sides) * SLICE_OVERHEAD_S
-    calibrating = "loaded" in session.jobs[0].settings.modes
+    calibrating = needs_load(session.jobs[0].settings.modes)
     session.tell_length(rounds, switching_s, STARTING_S + CALIBRATING_S * calibrating + switching_s)
     with session.worker(0) as worker:
         # The load is calibrated under the reference.

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from framepath.events import Notice, Tell
 from framepath.measure.messages import Describe, Job, Snapshot, Visit, VisitsJob
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Block, Result
 from framepath.session.experiment.applying import Applier
 from framepath.session.experiment.facts import check_expected
@@ -72,7 +73,7 @@ class ExperimentSession:
 
     def defers_screen(self, mode: str) -> bool:
         """PresentMon reports up to a second late, which is longer than a slice."""
-        return self.schedule.switching == "slice" and mode != "performance"
+        return self.schedule.switching == "slice" and mode in LATENCY_MODES
 
     def try_side(self, worker: WorkerProcess, side: int, mode: str, tell: Tell) -> Result:
         """A short visit that is not kept. The machine's facts are read after it, with the side applied."""
