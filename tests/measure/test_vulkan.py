@@ -105,3 +105,11 @@ def test_with_no_driver_the_cpu_stages_are_measured_and_the_rest_is_missing(tmp_
 def test_with_no_driver_a_demand_for_a_gpu_fails(tmp_path, demand):
     assert "mesa-vulkan-drivers" in framepath("run", *demand, env=NO_DRIVER, cwd=tmp_path, expect=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_reads_no_freed_memory(tmp_path):
+    """glibc fills what is freed, unless its per-thread cache takes it."""
+    poisoned = {"GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0"}
+    run = Measured(tmp_path, *baseline(1, 10), "--headless", env=poisoned)
+    assert run.result.gpu_clock.period_ns == 1
+    assert run.summary["clock"]["frames_without_gpu_marks"] == 0

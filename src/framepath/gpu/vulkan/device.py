@@ -1,7 +1,8 @@
 """A Vulkan device, which owns every object and every address that is made through it.
 
 The bindings keep a structure's pointers alive only as long as that very Python object. A structure that is
-copied into a list or another structure must therefore stay in a variable until the call returns.
+copied into a list or another structure must therefore stay in a variable until the call returns. Nor does
+a member keep its structure alive: `f().limits.x` reads freed memory.
 """
 
 import sys
@@ -49,8 +50,8 @@ class Device:
         family = queue_family(physical)
         assert family, "physical_devices() offers no other"
         self.family = family[0]
-        period_ns = vk.vkGetPhysicalDeviceProperties(physical).limits.timestampPeriod
-        self.clock = GpuClock(period_ns=period_ns, valid_bits=family[1])
+        properties = vk.vkGetPhysicalDeviceProperties(physical)
+        self.clock = GpuClock(period_ns=properties.limits.timestampPeriod, valid_bits=family[1])
 
         offered = extensions_of(physical)
         self.extensions = offered & {"VK_KHR_swapchain"}
