@@ -1,4 +1,9 @@
-"""Whether spikes recur at a fixed period."""
+"""Whether something recurs at a fixed period.
+
+Spikes have rough times and strays among them, so they are counted at every lag. A traced culprit's bursts
+have exact times, but signals meet only some, so the gaps between them are fitted as multiples. Each method
+misses most periods in the other's data.
+"""
 
 import numpy as np
 import scipy
@@ -14,6 +19,14 @@ MIN_RECURRENCES = 4
 MAX_SPIKES = 1000
 MIN_RECURRING_SHARE = 0.4
 PERIOD_FALSE_ALARM = 0.01
+
+MIN_BURST_PERIOD_MS = 14
+# Of the period. A program that sleeps between its bursts drifts a little with each.
+BURST_TOLERANCE = 0.05
+MAX_MULTIPLE = 8
+MIN_FITTING, MIN_FITTING_SHARE = 4, 0.6
+BURST_FALSE_ALARM = 0.001
+MAX_GAPS = 500
 
 
 def period_of_ms(timeline: Timeline, spikes: Ints) -> float | None:
@@ -52,20 +65,14 @@ def find_period_ms(spike_times_ms: Floats, measured_ms: float) -> float | None:
     return float((successor_ms[best] - events_ms)[recurs[best]].mean())
 
 
-MIN_BURST_PERIOD_MS = 14
-# Of the period. A program that sleeps between its bursts drifts a little with each.
-TOLERANCE = 0.05
-MAX_MULTIPLE = 8
-MIN_FITTING, MIN_FITTING_SHARE = 4, 0.6
-FALSE_ALARM = 0.001
-MAX_GAPS = 500
-
-
 def burst_period_ms(ends_by_block_ms: list[Floats]) -> float | None:
+    """From the ends of a culprit's spans: a span ends when its burst does, whenever the signal came."""
     gaps = [np.empty(0)]
     for ends_ms in map(np.sort, ends_by_block_ms):
         # One burst may be several spans: its last stands for it.
-        gaps.append(np.diff(ends_ms[np.diff(ends_ms, append=np.inf) > MIN_BURST_PERIOD_MS * (1 - TOLERANCE)]))
+        gaps.append(
+            np.diff(ends_ms[np.diff(ends_ms, append=np.inf) > MIN_BURST_PERIOD_MS * (1 - BURST_TOLERANCE)])
+        )
     gaps_ms = np.concatenate(gaps)[:MAX_GAPS]
     if len(gaps_ms) < MIN_FITTING:
         return None
@@ -73,12 +80,14 @@ def burst_period_ms(ends_by_block_ms: list[Floats]) -> float | None:
     ratios = gaps_ms / gaps_ms[:, None]
     multiples = np.round(ratios)
     tried = multiples <= MAX_MULTIPLE
-    fits = tried & (multiples >= 1) & (np.abs(ratios - multiples) <= TOLERANCE)
+    fits = tried & (multiples >= 1) & (np.abs(ratios - multiples) <= BURST_TOLERANCE)
     # The gap that was tried fits by itself, so it is no evidence.
     fitting, others = fits.sum(axis=1) - 1, tried.sum(axis=1) - 1
-    p_values = len(gaps_ms) * scipy.special.bdtrc(fitting - 1, others, 2 * TOLERANCE)
+    p_values = len(gaps_ms) * scipy.special.bdtrc(fitting - 1, others, 2 * BURST_TOLERANCE)
     convincing = (
-        (fitting + 1 >= MIN_FITTING) & (fitting >= MIN_FITTING_SHARE * others) & (p_values < FALSE_ALARM)
+        (fitting + 1 >= MIN_FITTING)
+        & (fitting >= MIN_FITTING_SHARE * others)
+        & (p_values < BURST_FALSE_ALARM)
     )
     convincing &= fitting >= len(gaps_ms) / 3
     if not convincing.any():

@@ -12,6 +12,7 @@ from framepath.gpu.protocol import OK, OUT_OF_DATE, Backend, NoWindowError, Pres
 from framepath.gpu.scene import pass_constants
 from framepath.recorder import Recorder
 from framepath.results.marks import Table
+from framepath.results.modes import LATENCY_MODES, measures_latency
 from framepath.results.presentation import Presentation
 from framepath.results.records import Block, Result, Settings
 from framepath.screen.awake import MachineAwake
@@ -76,7 +77,7 @@ class Display(Recorder):
             self.source.begin_block()
 
     def collect(self, block: Block) -> None:
-        if self.window and block.mode != "performance":
+        if self.window and block.mode in LATENCY_MODES:
             lost_focus, occluded = self.window.take_lost_focus(), self.window.take_occluded()
             block.telemetry = replace(block.telemetry, lost_focus=lost_focus, occluded=occluded)
             self.size_is_final = True
@@ -128,7 +129,7 @@ def _open(
 ) -> Display:
     if settings.headless:
         return Display()
-    if settings.modes == ("performance",):
+    if not measures_latency(settings.modes):
         return Display("Performance blocks present nothing.")
     if backend.adapter is None:
         return Display("With no GPU there is nothing to present.")

@@ -201,9 +201,7 @@ def write_trace(result: Result, file: BinaryIO) -> None:
         raise FramepathError("A capture has no marks to draw as a trace. Use --format csv or parquet.")
     timeline = build_timeline(result)
     if not len(timeline):
-        raise FramepathError(
-            "The result has no signals to draw as a trace. Run a latency mode."
-        )
+        raise FramepathError("The result has no signals to draw as a trace. Run a latency mode.")
     writer = TraceWriter(file, f"framepath {printable(result.label)}".strip())
     for block in timeline.blocks:
         for piece in _block_slices(block):
