@@ -17,6 +17,10 @@ class Mode(NamedTuple):
     """As it ends a sentence."""
     time_phrase: str
     """How one of its times is named: {} stands for the stage or the test."""
+    gist: str = ""
+    """For a latency mode, what ends "NAME is" beneath a first screen."""
+    meaning: str = ""
+    """For a latency mode, its entry in a page's glossary."""
     latency: bool = True
     """It answers signals, so it has every stage, tails, a trace and ScreenTime. If not, it times tests."""
     default: bool = True
@@ -39,8 +43,26 @@ class Mode(NamedTuple):
         return dict(LATENCY_TABLES if self.latency else PERFORMANCE_TABLES)
 
 
-BASELINE = Mode("baseline", "Idle", "when idle", "idle {}", max_backlog_share=0.05)
-LOADED = Mode("loaded", "Under load", "under load", "{} under load", needs_load=True, max_backlog_share=0.5)
+BASELINE = Mode(
+    "baseline",
+    "Idle",
+    "when idle",
+    "idle {}",
+    gist="an almost empty frame",
+    meaning="With an almost empty frame, so that the PC's own delays show.",
+    max_backlog_share=0.05,
+)
+LOADED = Mode(
+    "loaded",
+    "Under load",
+    "under load",
+    "{} under load",
+    gist="like a game at 120 FPS",
+    meaning="With a frame that takes the GPU 8.3 ms, like a game at 120 FPS. The load is fitted to each GPU, "
+    "so it can't rank GPUs.",
+    needs_load=True,
+    max_backlog_share=0.5,
+)
 PERFORMANCE = Mode("performance", "Speed tests", "in the speed tests", "{} time", latency=False)
 
 # In the order in which they run and are shown.
