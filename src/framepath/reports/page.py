@@ -11,7 +11,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
-from framepath.reports.wording.answer import Caution, NextStep
+from framepath.actions import NextStep
+from framepath.findings import Finding
 
 Tone: TypeAlias = Literal["", "good", "bad", "unsure", "quiet"]
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
@@ -280,7 +281,7 @@ class Page:
     """The first screen, in order. It is all that Markdown, the picture and a notebook show."""
     details: Callable[[], Sequence[Section]] = tuple
     """What --full and HTML add. It is called only for those, so it may be slow, and import what it needs."""
-    warnings: Sequence[Caution] = ()
+    warnings: Sequence[Finding] = ()
     """The gravest first, each once. The trust line follows from them."""
     next_step: NextStep | None = None
     key: str = ""

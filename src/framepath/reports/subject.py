@@ -1,29 +1,44 @@
 """What a report is about, read and described once for whichever front end shows it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any, TypeAlias
 
 from framepath.analysis.capture.summary import CaptureSummary
+from framepath.analysis.comparison import compare_runs
+from framepath.analysis.comparison.public import comparison_json
+from framepath.analysis.comparison.result import Comparison
+from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.analysis.public import Json
+from framepath.analysis.repeats.sides import sides_in
+from framepath.analysis.repeats.spread import Spread
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.summarize import read_and_describe
 from framepath.errors import UsageError
+from framepath.reports.page import Page
+from framepath.reports.pages.capture import capture_page
+from framepath.reports.pages.comparison import comparison_page
+from framepath.reports.pages.experiment import experiment_page
+from framepath.reports.pages.repeats import repeats_page
+from framepath.reports.pages.run import run_page
 from framepath.reports.wording.answer import Answer
 from framepath.results.experiment import is_experiment
 from framepath.results.file import SUFFIX
 from framepath.results.reader import Runs
 from framepath.results.records import Result
 
-if TYPE_CHECKING:
-    from framepath.analysis.comparison.result import Comparison
-    from framepath.analysis.experiment.summary import ExperimentSummary
-    from framepath.analysis.repeats.spread import Spread
-
-Described: TypeAlias = "RunSummary | CaptureSummary | Spread | Comparison | ExperimentSummary"
+Described: TypeAlias = RunSummary | CaptureSummary | Spread | Comparison | ExperimentSummary
+# Each takes a summary, and the results or sources that it was made from.
+PAGES: dict[type, Callable[[Any, Any], Page]] = {
+    RunSummary: run_page,
+    CaptureSummary: capture_page,
+    Spread: repeats_page,
+    Comparison: comparison_page,
+    ExperimentSummary: experiment_page,
+}
 
 
 @dataclass
@@ -34,22 +49,21 @@ class Subject:
     sources: Sequence[Runs] = ()
 
     @cached_property
+    def page(self) -> Page:
+        return PAGES[type(self.summary)](self.summary, self.results or self.sources)
+
+    @cached_property
     def answer(self) -> Answer:
         return answer_of(self.summary, self.results)
 
     def as_json(self) -> Json | list[Json]:
         """As `show --json` prints it."""
-        if hasattr(self.summary, "as_json"):
-            return self.summary.as_json()
-        from framepath.analysis.comparison.public import comparison_json
-
-        return comparison_json(self.summary)
+        summary = self.summary
+        return comparison_json(summary) if isinstance(summary, Comparison) else summary.as_json()
 
     @property
-    def comparison(self) -> "Comparison | None":
+    def comparison(self) -> Comparison | None:
         """A comparison itself, or an experiment's once it has one."""
-        from framepath.analysis.comparison.result import Comparison
-
         summary = self.summary
         return summary if isinstance(summary, Comparison) else getattr(summary, "comparison", None)
 
@@ -60,8 +74,6 @@ def answer_of(summary: Described, results: Sequence[Result] = ()) -> Answer:
         from framepath.reports.wording.run import run_answer
 
         return run_answer(summary)
-    from framepath.analysis.comparison.result import Comparison
-    from framepath.analysis.repeats.spread import Spread
     from framepath.reports.wording import capture, comparison, repeats
 
     if isinstance(summary, CaptureSummary):
@@ -79,12 +91,8 @@ def subject_of(sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshol
         raise UsageError(f"There is nothing to report. Give a {SUFFIX} file, or a folder of them.")
     first = sources[0]
     if len(sources) == 1 and isinstance(first, str | os.PathLike) and _may_hold_sides(Path(first)):
-        from framepath.analysis.repeats.sides import sides_in
-
         sources = sides_in([Path(first)])
     if len(sources) > 1:
-        from framepath.analysis.comparison import compare_runs
-
         return Subject(compare_runs(sources, metrics=metrics, threshold=threshold), sources=sources)
     return Subject(*read_and_describe(sources[0]), sources)
 

@@ -1,0 +1,143 @@
+"""A game's page: what reviewers publish, then its stutters and the frames that nobody saw."""
+
+from collections.abc import Iterator, Sequence
+
+from framepath.actions import Compare, NextStep
+from framepath.analysis.capture.figures import CaptureFigures
+from framepath.analysis.capture.summary import CaptureSummary
+from framepath.analysis.comparison.focus import LATENCIES
+from framepath.analysis.names import capitalized, series_name
+from framepath.findings import gravest_first
+from framepath.reports.page import Chart, Fact, FactList, Form, Page, Tile, Tiles
+from framepath.reports.pages.capture_details import capture_details, frames_panels
+from framepath.reports.pages.charts import SECONDS
+from framepath.reports.pages.glossary import GAME_GLOSSARY, GAME_KEY
+from framepath.reports.pages.names import because, counted, credit, duration, hardware, listed
+from framepath.results.records import Result
+
+LOWS = {"1% low": "one_percent_low_fps", "0.1% low": "point_one_percent_low_fps"}
+LATENCY_SPANS = {
+    "pc_latency": "from an input to the screen",
+    "input_to_screen_time": "from a key or the mouse to the screen",
+    "click_to_screen_time": "from a click to the screen",
+    "present_to_screen_time": "from the game handing over a frame to the screen",
+}
+WORST_NAMED = 3
+TO_COMPARE = NextStep(
+    "To test a setting, collect six captures of one scene with each, and compare.", Compare()
+)
+
+
+def capture_page(summary: CaptureSummary, results: Sequence[Result]) -> Page:
+    capture, title = summary.capture, summary.label.strip() or summary.capture.application or "A game"
+    frames = [
+        Chart([panel], SECONDS, title="Each frame's time (lower and flatter is better)", forms=Form.PICTURE)
+        for result in results
+        for panel in frames_panels(result, {"frame_time": ()})
+    ]
+    return Page(
+        title,
+        hardware(summary.system.cpu, summary.system.gpu, capture.resolution),
+        _headline(capture),
+        [
+            Tiles(list(_tiles(capture))),
+            *frames,
+            FactList([_latency(capture), *_steadiness(capture), _screen(capture)]),
+        ],
+        lambda: capture_details(summary, results[0]),
+        gravest_first(summary.warnings),
+        TO_COMPARE,
+        key=GAME_KEY,
+        terms=GAME_GLOSSARY,
+        names=[name for name in (summary.label.strip(), capture.application) if name],
+        credit=credit(summary.framepath_version),
+    )
+
+
+def _leading_lows(capture: CaptureFigures) -> dict[str, float]:
+    """Where generated frames can't be told from the game's own, the screen's lows are the honest ones."""
+    displayed = capture.generation not in (None, "marked") and capture.displayed_one_percent_low_fps
+    prefix = "displayed " if displayed else ""
+    return _lows(capture, prefix)
+
+
+def _lows(capture: CaptureFigures, prefix: str) -> dict[str, float]:
+    rates = {prefix + name: getattr(capture, prefix.replace(" ", "_") + key) for name, key in LOWS.items()}
+    return {name: rate for name, rate in rates.items() if rate is not None}
+
+
+def _leading_latency(capture: CaptureFigures) -> tuple[str, float] | None:
+    """The fullest measure that the log has, and its mean, which is what a comparison judges."""
+    means_ms = ((series, capture.series[series].mean_ms) for series in LATENCIES)
+    return next(((series, mean_ms) for series, mean_ms in means_ms if mean_ms is not None), None)
+
+
+def _why_missing(capture: CaptureFigures, key: str) -> str:
+    return capture.missing.get(key, "The log doesn't say.")
+
+
+def _said(lows: dict[str, float]) -> str:
+    return listed([f"a {name} of {rate:.1f}" for name, rate in lows.items()])
+
+
+def _headline(capture: CaptureFigures) -> str:
+    game = capture.application or "The game"
+    if capture.average_fps is None:
+        return f"{game} has no average FPS. {_why_missing(capture, 'average_fps')}"
+    about = "about " if capture.frames is None else ""
+    length = f" over {capture.duration_s:,.1f} s" if capture.duration_s else ""
+    lows = f", with {said}" if (said := _said(_leading_lows(capture))) else ""
+    return f"{game} averaged {about}{capture.average_fps:.1f} FPS{length}{lows}."
+
+
+def _tiles(capture: CaptureFigures) -> Iterator[Tile]:
+    if capture.average_fps is not None:
+        note = "estimated from samples" if capture.frames is None else counted(capture.frames, "frame")
+        yield Tile("Average FPS", f"{capture.average_fps:.1f}", note)
+    for name, rate in _leading_lows(capture).items():
+        yield Tile(capitalized(name), f"{rate:.1f}", "FPS")
+    if latency := _leading_latency(capture):
+        yield Tile(capitalized(series_name(latency[0])), duration(latency[1]), "average")
+    if capture.stutters:
+        total = f"{duration(capture.stutters.total_ms)} in all" if capture.stutters.count else ""
+        yield Tile("Stutters", f"{capture.stutters.count:,}", total)
+
+
+def _latency(capture: CaptureFigures) -> Fact:
+    if not (latency := _leading_latency(capture)):
+        return Fact("Latency", because("Unknown.", _why_missing(capture, "present_to_screen_time")))
+    series, mean_ms = latency
+    name = capitalized(series_name(series))
+    return Fact("Latency", f"{name} averaged {duration(mean_ms)}, {LATENCY_SPANS[series]}.")
+
+
+def _steadiness(capture: CaptureFigures) -> Iterator[Fact]:
+    stutters = capture.stutters
+    if stutters is None:
+        yield Fact("Steady", because("Stutters can't be counted.", _why_missing(capture, "stutters")))
+        return
+    if stutters.count:
+        worst = [
+            f"{duration(one.frame_time_ms)} at {one.end_s:.1f} s" for one in stutters.worst[:WORST_NAMED]
+        ]
+        total = f"{counted(stutters.count, 'stutter')} took {duration(stutters.total_ms)} in all"
+        single = f"1 stutter took {listed(worst)}."
+        yield Fact("Steady", f"{total}. The worst: {listed(worst)}." if stutters.count > 1 else single)
+    else:
+        yield Fact("Steady", "There were no stutters.")
+    yield Fact("Steady", f"A stutter is {stutters.definition}.", essential=False)
+    for name, key in LOWS.items():
+        if getattr(capture, key) is None:
+            yield Fact("Steady", f"There is no {name}. {_why_missing(capture, key)}", essential=False)
+            break
+
+
+def _screen(capture: CaptureFigures) -> Fact:
+    share, rate = capture.not_displayed_share, capture.displayed_fps
+    if share is None:
+        return Fact("Screen", "The log doesn't say which frames reached the screen.")
+    unseen = "Under 0.1%" if share < 0.001 else f"{share:.1%}"
+    text = f"{unseen} of the frames never reached the screen" if share else "Every frame reached the screen"
+    lows = _said(_lows(capture, "displayed ")) if capture.generation == "marked" else ""
+    shown = "" if rate is None else f", which showed {rate:.1f} FPS{f', with {lows}' if lows else ''}"
+    return Fact("Screen", f"{text}{shown}.")

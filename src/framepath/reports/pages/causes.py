@@ -1,0 +1,119 @@
+"""The causes of spikes, in words."""
+
+from framepath.analysis.causes.blame import Culprit
+from framepath.analysis.causes.summary import Causes, ModeCauses
+from framepath.results.trace import ASLEEP, DPC, IDLE_EXIT, INTERRUPT, LOST, OWN, PROCESS, SOFTIRQ, Suspect
+
+# A part of the excess below this share is not worth a sentence.
+NOTABLE_SHARE = 0.1
+SUSPECTS_NAMED = 3
+KIND_NAMES = {
+    PROCESS: "Program",
+    INTERRUPT: "Interrupt",
+    SOFTIRQ: "Soft interrupt",
+    DPC: "Driver call (DPC)",
+    IDLE_EXIT: "Waking from idle",
+    OWN: "framepath",
+    ASLEEP: "Waiting",
+    LOST: "Gap in the trace",
+}
+
+
+def _time(length_ms: float) -> str:
+    return f"{length_ms:.0f} ms" if length_ms >= 9.95 else f"{length_ms:.2g} ms"
+
+
+def holder_name(kind: str, name: str, detail: str | None = None) -> str:
+    """Such as `backup`, `kworker (flush_to_ldisc)` or `a driver call (DPC) of ndis.sys`."""
+    phrases = {
+        PROCESS: name,
+        INTERRUPT: f"the interrupt {name}",
+        SOFTIRQ: f"the soft interrupt {name}",
+        DPC: f"a driver call (DPC) of {name}",
+        IDLE_EXIT: "the CPU's wake from idle",
+    }
+    phrase = phrases.get(kind) or KIND_NAMES.get(kind, name)
+    return f"{phrase} ({detail})" if detail else phrase
+
+
+def _culprit_sentence(culprit: Culprit, slow_signals: int) -> str:
+    who = holder_name(culprit.kind, culprit.name, culprit.detail)
+    if culprit.kind != PROCESS:
+        who = who[0].upper() + who[1:]
+    frames = (
+        f"{culprit.signals} of the {slow_signals} slowest frames" if slow_signals > 1 else "the slowest frame"
+    )
+    each = " each" if culprit.signals > 1 else ""
+    period = f", every {_time(culprit.period_ms)}" if culprit.period_ms else ""
+    text = f"{who} delayed {frames}, by {_time(culprit.each_ms)}{each}{period}."
+    if culprit.stands_for:
+        text += f" {culprit.name} stands for {culprit.stands_for}."
+    return text
+
+
+def _shares(causes: ModeCauses, parts: list[tuple[float | None, str]]) -> list[str]:
+    total_ms = causes.excess_ms or 0
+    notable = [(ms, text) for ms, text in parts if ms and ms >= NOTABLE_SHARE * total_ms]
+    return [f"{min(ms / total_ms, 1):.0%} {text}" for ms, text in sorted(notable, reverse=True)]
+
+
+def _remainder_sentence(causes: ModeCauses) -> str:
+    """Where the rest of the slow frames' extra time went. It always says how much is unexplained."""
+    if not causes.excess_ms or causes.excess_ms <= 0:
+        return "The slowest frames took no longer than typical ones."
+    known = [
+        (causes.gpu_ms, "was on the GPU"),
+        (causes.backlog_ms, "was spent behind the previous frame"),
+        (causes.present_ms, "was inside the Present call"),
+        (causes.hypervisor_ms, "was taken by this virtual machine's host"),
+        (causes.minor_ms, "went to many small delays"),
+    ]
+    unexplained_ms = max(causes.unexplained_ms or 0, 0)
+    parts = [*_shares(causes, known), f"{min(unexplained_ms / causes.excess_ms, 1):.0%} is unexplained"]
+    listed = ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    text = f"The slowest frames took {_time(causes.excess_ms)} longer than typical ones; of that, {listed}."
+    if unexplained_ms < NOTABLE_SHARE * causes.excess_ms:
+        return text
+    hints = [
+        (causes.own_ms, "In the unexplained time framepath had the CPU, and ran slowly."),
+        (causes.timer_ms, "In the unexplained time the system's timer fired late."),
+        (causes.lost_ms, "The trace has a gap there."),
+    ]
+    hint_ms, hint = max(hints, key=lambda found: found[0] or 0)
+    if (hint_ms or 0) >= unexplained_ms / 2:
+        text += f" {hint}"
+    if (causes.steal_ms or 0) >= unexplained_ms * causes.slow_signals / 2:
+        text += f" A hypervisor withheld {_time(causes.steal_ms or 0)} of CPU time, which may account for it."
+    return text
+
+
+def cause_sentences(causes: ModeCauses, *, advice: bool = False) -> list[str]:
+    """The culprits, largest first, and then the remainder. Empty where the mode has a `reason`."""
+    if causes.reason:
+        return []
+    found = [
+        _culprit_sentence(each, causes.slow_signals) + (f" What to try: {each.what_to_try}" if advice else "")
+        for each in causes.culprits
+    ]
+    nobody = "No other program, driver or interrupt is to blame for the slowest frames."
+    return [*(found or [nobody]), _remainder_sentence(causes)]
+
+
+def trace_caveat(causes: Causes) -> str | None:
+    """For a trace that worked only in part."""
+    if causes.status != "ok":
+        return None
+    lost = f"The trace lost {causes.lost_events:,} events; frames in its gaps count as unexplained."
+    failed = f"Some blocks have no trace. {causes.reason}"
+    return (
+        " ".join(text for text, due in ((lost, causes.lost_events), (failed, causes.reason)) if due) or None
+    )
+
+
+def suspects_sentence(suspects: list[Suspect]) -> str | None:
+    named = [
+        f"{holder_name(one.kind, one.name)} "
+        + (f"({one.per_second or 0:,.0f} a second)" if one.cores is None else f"({one.cores:.0%} of a core)")
+        for one in suspects[:SUSPECTS_NAMED]
+    ]
+    return f"Suspects, which were busy but may have delayed nothing: {', '.join(named)}." if named else None

@@ -1,0 +1,95 @@
+"""Figures' names and sizes, as a page gives them."""
+
+import re
+from collections.abc import Sequence
+
+from framepath.analysis.comparison.amounts import rounded_up
+from framepath.analysis.figures import MS, SCORE, Figure
+from framepath.analysis.names import SERIES_NAMES, capitalized, series_name
+from framepath.findings import Reason
+from framepath.version import __version__
+
+US_PER_MS = 1000
+# Below this, a time in ms would begin 0.0.
+SMALL_MS = 0.1
+_TRADEMARKS = re.compile(r"\((?:R|TM)\)", re.IGNORECASE)
+
+
+def stage_name(stage: str) -> str:
+    """For a heading or a legend: "CPU work", "Wake-up"."""
+    return capitalized(series_name(stage))
+
+
+def figure_phrase(figure: Figure) -> str:
+    return figure.phrase.removeprefix("the ")
+
+
+def figure_name(figure: Figure) -> str:
+    """For a heading: "Idle latency", "Slowest-1% latency under load", "1% low"."""
+    return capitalized(figure_phrase(figure))
+
+
+def decimals_of(value_ms: float) -> int:
+    """Three digits, from a tenth of a millisecond up."""
+    return 3 if abs(value_ms) < 0.9995 else 2 if abs(value_ms) < 9.995 else 1 if abs(value_ms) < 99.95 else 0
+
+
+def duration(value_ms: float) -> str:
+    if abs(value_ms) >= US_PER_MS:
+        return f"{value_ms / 1000:,.1f} s"
+    if abs(value_ms) < SMALL_MS / 10:
+        return f"{value_ms * US_PER_MS:z.1f} µs"
+    return f"{value_ms:.{min(decimals_of(value_ms), 2 if abs(value_ms) >= SMALL_MS else 3)}f} ms"
+
+
+def value_text(value: float, figure: Figure, half_width: float | None = None, *, unit: bool = True) -> str:
+    """A side's own figure, such as "1.356 ms" or "143.2 ± 0.4 FPS"."""
+    decimals = figure.decimals if value < 10 or figure.unit is not MS else 2
+    interval = "" if half_width is None else f" ± {rounded_up(half_width, decimals)}"
+    return f"{value:.{decimals}f}{interval}{f' {figure.unit.symbol}' if unit else ''}"
+
+
+def change_unit(figure: Figure, sizes: Sequence[float]) -> tuple[str, int]:
+    """One unit for a column of changes, and how many of it make one of the figure's own."""
+    small = figure.unit is MS and min(sizes, default=SMALL_MS) < SMALL_MS and max(sizes) < 1
+    return ("µs", US_PER_MS) if small else (figure.unit.symbol, 1)
+
+
+def change_text(delta: float, half_width: float | None, figure: Figure, unit: tuple[str, int]) -> str:
+    symbol, scale = unit
+    decimals = figure.decimals if scale == 1 else 1
+    interval = "" if half_width is None else f" ± {rounded_up(half_width * scale, decimals)}"
+    return f"{delta * scale:+z.{decimals}f}{interval}{'' if figure is SCORE else f' {symbol}'}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def because(opening: str, reason: str | None) -> str:
+    """The two as one text, which keeps the reason's action for the renderer."""
+    if not isinstance(reason, Reason):
+        return f"{opening} {reason or ''}".strip()
+    joined = Reason(f"{opening} {reason}")
+    joined.code, joined.action = reason.code, reason.action
+    return joined
+
+
+def hardware(*parts: str | None) -> str:
+    return ", ".join(_TRADEMARKS.sub("", part) for part in parts if part)
+
+
+def credit(measured_with: str) -> str:
+    """Which release a shared answer comes from."""
+    other = f" (the result is from {measured_with})" if measured_with not in ("", __version__) else ""
+    return f"framepath {__version__}{other}."
+
+
+def fact_name(field: str) -> str:
+    """A recorded fact, without the record that holds it."""
+    own = field.partition(".")[2] or field
+    return SERIES_NAMES.get(own, own).replace("_", " ").replace(".", " ") if own != "gpu" else "GPU"

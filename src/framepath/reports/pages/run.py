@@ -1,0 +1,210 @@
+"""A run's page: how fast, how steady, where the time goes, whether to trust it, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+
+from framepath.actions import Doctor, Measure, NextStep, TrySetting
+from framepath.analysis.names import capitalized, series_name, time_phrase
+from framepath.analysis.run.summary import RunSummary
+from framepath.analysis.run.tails import Tail
+from framepath.findings import gravest_first
+from framepath.reports.page import Bar, Bars, Fact, FactList, Page, Section, Tile, Tiles
+from framepath.reports.pages.causes import cause_sentences, holder_name, trace_caveat
+from framepath.reports.pages.glossary import GLOSSARY, MS_KEY, modes_key
+from framepath.reports.pages.missing import NOT_DISPLAYED, leading_stages, measured_modes, why_not_run
+from framepath.reports.pages.names import because, credit, duration, hardware, listed
+from framepath.reports.pages.run_details import run_details
+from framepath.reports.pages.spikes import stacked, tail_place
+from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
+from framepath.results.records import LOADED_TARGET_MS, Result
+
+BACKENDS = {"d3d12": "Direct3D 12", "vulkan": "Vulkan", "none": "no GPU"}
+# Spikes are worth hunting where the slowest 1% are this much slower than the rest.
+SPIKE_MS = 0.5
+COMMON_REFRESH_HZ = 144
+# A trace sees who held a CPU, and so nothing of these.
+UNTRACEABLE = ("backlog", "gpu_execution")
+
+
+def run_page(summary: RunSummary, results: Sequence[Result]) -> Page:
+    modes = measured_modes(summary)
+    steps_ms = {mode: found for mode in modes if (found := _steps_ms(summary, mode))}
+    facts = [
+        *_speed(summary),
+        *_screen(summary),
+        *_steadiness(summary),
+        *_longest_step(steps_ms),
+        *_spikes(summary),
+        _score(summary),
+    ]
+    return Page(
+        summary.label.strip() or "PC latency",
+        _machine(summary),
+        _headline(summary, steps_ms),
+        [Tiles(list(_tiles(summary))), FactList(facts, half=True), *_steps(steps_ms)],
+        lambda: run_details(summary, results[0]),
+        gravest_first(summary.warnings),
+        _next_step(summary),
+        key=f"{modes_key(modes)} {MS_KEY}" if modes else "",
+        terms=GLOSSARY,
+        names=[summary.label.strip()] if summary.label.strip() else [],
+        credit=credit(summary.framepath_version),
+    )
+
+
+def _machine(summary: RunSummary) -> str:
+    backend, system = summary.workload.backend, summary.system
+    gpu = [] if backend == "none" else [system.gpu]
+    window = None if summary.presentation.present_mode else "no window"
+    return hardware(system.cpu, *gpu, BACKENDS.get(backend, backend), window)
+
+
+def _by_mode(summary: RunSummary, stage: str, statistic: str = "p50") -> dict[str, float]:
+    values_ms = {mode: summary.stage(mode, stage).statistic_ms(statistic) for mode in measured_modes(summary)}
+    return {mode: value_ms for mode, value_ms in values_ms.items() if value_ms is not None}
+
+
+def _each(values_ms: dict[str, float]) -> str:
+    return listed([f"{duration(value_ms)} {MODES[mode].phrase}" for mode, value_ms in values_ms.items()])
+
+
+def _steps_ms(summary: RunSummary, mode: str) -> dict[str, float]:
+    return {stage: summary.stage(mode, stage).mean_ms or 0.0 for stage in leading_stages(summary, mode)}
+
+
+def _steps(steps_ms: dict[str, dict[str, float]]) -> list[Section]:
+    bars = [Bar(MODES[mode].name, duration(sum(ms.values())), stacked(ms)) for mode, ms in steps_ms.items()]
+    note = "Each step's average. Spikes count in averages, so their sum is not quite the typical time."
+    section = Bars(bars, shares=True, topic="Steps", title="Where the time goes", note=note, half=True)
+    return [section] if bars else []
+
+
+def _headline(summary: RunSummary, steps_ms: dict[str, dict[str, float]]) -> str:
+    if typical_ms := _by_mode(summary, "core_latency"):
+        return f"This PC's typical latency, from an input to its finished frame, is {_each(typical_ms)}."
+    if means_ms := {mode: sum(found.values()) for mode, found in steps_ms.items()}:
+        return f"The CPU's share of a frame takes {_each(means_ms)}, on average. The GPU's was not measured."
+    asked = next((mode for mode in summary.settings.modes if mode in LATENCY_MODES), LATENCY_MODES[0])
+    return f"Latency was not measured. {why_not_run(summary, asked)}"
+
+
+def _tiles(summary: RunSummary) -> Iterator[Tile]:
+    slowest_ms = _by_mode(summary, "core_latency", "p99")
+    for mode, value_ms in _by_mode(summary, "core_latency").items():
+        slowest = f"; 99 in 100 under {duration(slowest_ms[mode])}" if mode in slowest_ms else ""
+        yield Tile(f"Latency {MODES[mode].phrase}", duration(value_ms), f"typical{slowest}")
+    for mode, value_ms in _by_mode(summary, "signal_to_first_display").items():
+        note = "typical, at most" if summary.presentation.upper_bound else "typical"
+        yield Tile(f"To the screen {MODES[mode].phrase}", duration(value_ms), note)
+    score = summary.score
+    if score.value is not None:
+        known = score.ci_low is not None and score.ci_high is not None
+        note = f"95% interval {score.ci_low:.0f} to {score.ci_high:.0f}" if known else "higher is better"
+        yield Tile("PC Score", f"{score.value:.0f}", note)
+
+
+def _speed(summary: RunSummary) -> Iterator[Fact]:
+    typical_ms = _by_mode(summary, "core_latency")
+    if not typical_ms:
+        return
+    known_hz = summary.presentation.refresh_hz
+    rate_hz = known_hz if known_hz and known_hz > 0 else COMMON_REFRESH_HZ
+    monitor = f"{'The' if rate_hz == known_hz else 'A'} {rate_hz:.0f} Hz monitor"
+    mode, value_ms = next(iter(typical_ms.items()))
+    refreshes = value_ms * rate_hz / 1000
+    share = f"{refreshes:.0%} of" if refreshes < 1 else f"{refreshes:.1f} times"
+    latency = time_phrase(mode, "core_latency")
+    text = f"{monitor} refreshes every {duration(1000 / rate_hz)}; {latency} is {share} that."
+    for mode in [mode for mode in typical_ms if mode in LOAD_MODES][:1]:
+        if load_ms := summary.stage(mode, "gpu_execution").p50_ms:
+            text += f" {capitalized(MODES[mode].phrase)}, {duration(load_ms)} is the load itself."
+    yield Fact("Speed", text)
+
+
+def _screen(summary: RunSummary) -> Iterator[Fact]:
+    if shown_ms := _by_mode(summary, "signal_to_first_display"):
+        within = "within" if summary.presentation.upper_bound else "after"
+        yield Fact("Screen", f"It reaches the screen {within} {_each(shown_ms)}.")
+    elif summary.presentation.present_mode and measured_modes(summary):
+        reason = summary.presentation.reason or NOT_DISPLAYED
+        yield Fact("Screen", because("The time to the screen is unknown.", reason), essential=False)
+
+
+def _steadiness(summary: RunSummary) -> Iterator[Fact]:
+    slowest_ms, worst_ms = (_by_mode(summary, "core_latency", statistic) for statistic in ("p99", "max"))
+    if slowest_ms.keys() == worst_ms.keys() and worst_ms:
+        worst = listed([duration(value_ms) for value_ms in worst_ms.values()])
+        yield Fact("Steady", f"99 frames in 100 took under {_each(slowest_ms)}. The worst took {worst}.")
+    elif worst_ms:
+        yield Fact("Steady", f"The worst frame took {_each(worst_ms)}.")
+
+
+def _longest_step(steps_ms: dict[str, dict[str, float]]) -> Iterator[Fact]:
+    """Of the first mode alone: under load the longest step is the load."""
+    for mode, found in list(steps_ms.items())[:1]:
+        stage = max(found, key=found.__getitem__)
+        when, name = capitalized(MODES[mode].phrase), series_name(stage)
+        yield Fact("Steps", f"{when}, {name} takes longest: {duration(found[stage])} on average.")
+
+
+def _is_spiky(tail: Tail, mode: str) -> bool:
+    """Under load, some wait for the frame before is part of the method."""
+    queued = mode in LOAD_MODES and tail.cause == "backlog"
+    expected_ms = min(tail.backlog_excess_ms or 0, LOADED_TARGET_MS) if queued else 0
+    return (tail.excess_ms or 0) - expected_ms >= SPIKE_MS
+
+
+def _spikes(summary: RunSummary) -> Iterator[Fact]:
+    """Who caused the spikes where the run was traced, and otherwise where they were."""
+    causes, modes = summary.causes, measured_modes(summary)
+    traced = [mode for mode in modes if causes.status == "ok" and not causes.of_mode(mode).reason]
+    blamed = [mode for mode in traced if causes.of_mode(mode).culprits]
+    for mode in blamed or traced[:1]:
+        for position, text in enumerate(cause_sentences(causes.of_mode(mode))):
+            opening = "" if position else f"{MODES[mode].name}: "
+            yield Fact("Spikes", opening + text, essential=not position)
+    if caveat := trace_caveat(causes):
+        yield Fact("Spikes", caveat, essential=False)
+    if traced:
+        return
+    tails = {mode: tail for mode in modes if not (tail := summary.tails[mode].to_show).reason}
+    spiky = [mode for mode, tail in tails.items() if _is_spiky(tail, mode)]
+    for mode in spiky:
+        text = f"{capitalized(MODES[mode].phrase)}, the slowest 1% {tail_place(tails[mode])}."
+        yield Fact("Spikes", text, essential=mode == spiky[0])
+    if tails and not spiky:
+        queued = any((tail.excess_ms or 0) >= SPIKE_MS for tail in tails.values())
+        usual = " Under load, some frames queue behind the last, as they should." if queued else ""
+        yield Fact("Spikes", f"None worth hunting.{usual}", essential=False)
+    if summary.settings.trace and causes.reason:
+        yield Fact("Spikes", because("Their cause could not be traced.", causes.reason))
+
+
+def _score(summary: RunSummary) -> Fact:
+    score = summary.score
+    if score.value is None:
+        return Fact("Score", because("None.", score.reason), essential=False)
+    known = score.ci_low is not None and score.ci_high is not None
+    interval = f" (likely {score.ci_low:.0f} to {score.ci_high:.0f})" if known else ""
+    return Fact("Score", f"{score.value:.0f}{interval}, for comparing results. Higher is better.")
+
+
+def _next_step(summary: RunSummary) -> NextStep:
+    codes, modes = {warning.code for warning in summary.warnings}, measured_modes(summary)
+    if not summary.complete:
+        return NextStep("Measure again, to the end.", Measure())
+    for causes in (summary.causes.of_mode(mode) for mode in modes):
+        if causes.culprits and (advice := causes.culprits[0].what_to_try):
+            first = causes.culprits[0]
+            who = holder_name(first.kind, first.name)
+            return NextStep(f"Start with {who}. {advice}", Measure({"trace": True}))
+    if codes & {"no_gpu", "software_adapter"}:
+        return NextStep("See why no graphics card was used.", Doctor())
+    if summary.settings.trace and summary.causes.status != "ok":
+        return NextStep("See what tracing needs.", Doctor())
+    tails = {mode: summary.tails[mode].to_show for mode in modes}
+    traceable = any(_is_spiky(tail, mode) and tail.cause not in UNTRACEABLE for mode, tail in tails.items())
+    if traceable and not summary.settings.trace:
+        return NextStep("Find out which program or driver causes the spikes.", Measure({"trace": True}))
+    return NextStep(
+        "To test a setting, measure before and after changing it, and compare the two.", TrySetting()
+    )
