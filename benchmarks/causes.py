@@ -16,7 +16,7 @@ import targets
 
 import framepath
 from framepath.analysis.run.summary import describe_run
-from framepath.reports.wording.causes import cause_findings
+from framepath.reports.pages.causes import cause_sentences
 
 MIN_SHARE = 0.8
 BURSTS = """
@@ -54,8 +54,8 @@ def measure(options, planted, *, confined_to=None, generator_on=None):
         causes = describe_run(framepath.load(path)).causes.baseline
     if causes.reason:
         sys.exit(causes.reason)
-    for finding in cause_findings(causes):
-        print(f"    {finding.text}")
+    for sentence in cause_sentences(causes):
+        print(f"    {sentence}")
     return causes.culprits
 
 

@@ -9,7 +9,7 @@ from framepath.analysis.causes.summary import describe_causes
 from framepath.analysis.periods import burst_period_ms
 from framepath.analysis.run.summary import describe_run
 from framepath.analysis.run.timeline import build_timeline
-from framepath.reports.wording.causes import cause_findings, trace_caveat
+from framepath.reports.pages.causes import cause_sentences, trace_caveat
 from framepath.results.machine import System
 from framepath.results.reader import load
 from framepath.results.trace import SPANS_TABLE
@@ -34,7 +34,7 @@ def excess_by_name(blame):
 
 
 def words(blame):
-    return " ".join(finding.text for finding in cause_findings(blame))
+    return " ".join(cause_sentences(blame))
 
 
 @both

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from framepath.app.entry import Entry
 from framepath.app.library import ADDED
-from framepath.reports.wording import MODE_PHRASES, duration
-from framepath.reports.wording.comparison import fact_name
-from framepath.results.modes import LATENCY_MODES
+from framepath.reports.pages.names import duration, fact_name
+from framepath.results.modes import LATENCY_MODES, MODES
 
 MAX_RUNS = 60
 LEFT, RIGHT, TOP, BOTTOM = 3, 97, 20, 90
@@ -89,7 +88,7 @@ def _panel(mode: str, placed: Sequence[tuple[float, Entry]]) -> Panel | None:
         return round(BOTTOM - (BOTTOM - TOP) * (value_ms - low_ms) / span_ms, 2)
 
     return Panel(
-        f"Latency {MODE_PHRASES[mode]}",
+        f"Latency {MODES[mode].phrase}",
         [Point(round(x, 2), y(value_ms), entry, duration(value_ms)) for x, entry, value_ms in values],
         [(y(tick_ms), duration(tick_ms)) for tick_ms in (low_ms, low_ms + span_ms / 2, low_ms + span_ms)],
     )

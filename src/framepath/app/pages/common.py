@@ -18,7 +18,7 @@ from framepath.app.links import link
 from framepath.errors import UsageError
 from framepath.reports import wording
 from framepath.reports.html.page import escaping_environment
-from framepath.reports.wording.names import counted, hardware
+from framepath.reports.pages.names import counted, hardware
 from framepath.version import __version__
 
 Fields: TypeAlias = ImmutableMultiDict[str, str | UploadFile]

@@ -13,7 +13,7 @@ from framepath.app.library import checked_name
 from framepath.app.pages.common import Fields, go, page, text, texts
 from framepath.app.runner import Note
 from framepath.errors import UsageError
-from framepath.reports.wording.names import counted
+from framepath.reports.pages.names import counted
 from framepath.results.relabel import relabel
 
 
