@@ -73,6 +73,20 @@ def pytest_collection_modifyitems(config, items):
     items[:] = sorted(filter(applies_here, items), key=lambda item: item.path not in measuring)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """CI has all that the tests need, so a skip there is a check that has stopped running."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("real_logs"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI. {report.longrepr}"
+    return report
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_logs") and not os.environ.get("FRAMEPATH_CAPTURES"):
+        pytest.skip("FRAMEPATH_CAPTURES names no folder of other people's logs.")
+
+
 # First, so that the wait for a turn does not count towards the test's time limit.
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item):

@@ -1,9 +1,9 @@
-"""The manual names every stored column, key and warning."""
+"""The manual names every stored column and key, each in the row of a table where a reader would look."""
 
 import re
 from pathlib import Path
 
-from framepath import summarize
+from framepath import experiment, summarize
 from framepath.analysis.comparison import compare
 from framepath.analysis.run import warnings
 from framepath.results.capture import CAPTURE_SERIES
@@ -15,33 +15,67 @@ from support.synthetic import make_result
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def absent(*groups):
-    manual = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    named = set(re.findall(r"`(\w+)`", manual))
-    return {name for group in groups for name in group} - named
+def names(text):
+    return set(re.findall(r"`(\w+)`", text))
+
+
+def section(page, heading):
+    """Up to the next heading of any level."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    (body,) = re.findall(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#+ |\Z)", text, re.MULTILINE | re.DOTALL)
+    return body
+
+
+def rows(page, heading, column=0):
+    """For each name in one column of the section's first table, the names in the cells to its right."""
+    table = re.search(r"(^\|.*\n)+", section(page, heading), re.MULTILINE)[0]
+    lines = [line.split("|")[1:] for line in table.splitlines()]
+    return {name: names("".join(cells[column + 1 :])) for cells in lines for name in names(cells[column])}
+
+
+def unlisted(keys, listed):
+    assert keys
+    return set(keys) - set(listed)
 
 
 def test_the_file():
-    tables = LATENCY_TABLES | PERFORMANCE_TABLES
-    assert absent(tables, *tables.values(), CAPTURE_SERIES) == set()
-    text = (DOCS / "format.md").read_text(encoding="utf-8")
-    assert all(fact in text for fact in (*SCHEMA, f"0x{APPLICATION_ID:X}"))
+    tables = rows("format.md", "Series", column=1)
+    for table, columns in (LATENCY_TABLES | PERFORMANCE_TABLES).items():
+        assert unlisted(columns, tables[table]) == set(), table
+    assert unlisted(CAPTURE_SERIES, names(section("format.md", "A capture"))) == set()
+    assert all(fact in section("format.md", "The file") for fact in (*SCHEMA, f"0x{APPLICATION_ID:X}"))
 
 
-def test_the_summary_and_the_spread():
-    summary, spread = summarize(make_result()), summarize([make_result()])
-    parts = [summary[key] for key in ("calibration", "clock", "performance", "score")]
-    parts += [summary["tails"]["loaded"], summary["blocks"][0], summary["performance"]["gpu"]]
-    assert absent(summary, *parts, spread, spread["figures"]["performance.gpu.p50"]) == set()
+def test_the_summary():
+    summary, table = summarize(make_result()), rows("format.md", "`show --json`")
+    assert set(summary) == set(table)
+    for key in "calibration", "clock", "performance", "score":
+        assert unlisted(summary[key], table[key]) == set(), key
+    assert unlisted(summary["blocks"][0], table["blocks"]) == set()
+    assert unlisted(summary["performance"]["gpu"], names(section("format.md", "A distribution"))) == set()
+    tails = rows("format.md", "Tails")
+    assert unlisted(summary["tails"]["loaded"], {*tails, *tails["count"]}) == set()
+
+
+def test_the_spread():
+    spread, table = summarize([make_result()]), rows("format.md", "A folder of repeats")
+    assert set(spread) == set(table)
+    assert unlisted(spread["figures"]["performance.gpu.p50"], table["figures"]) == set()
 
 
 def test_the_warnings():
     codes = re.findall(r'ResultWarning\(\s*"(\w+)"', Path(warnings.__file__).read_text(encoding="utf-8"))
-    assert codes
-    assert absent(codes) == set()
+    assert unlisted(codes, rows("results.md", "Warnings")) == set()
 
 
 def test_the_comparison():
-    comparison = compare(make_result(), make_result(seed=1))
-    parts = [comparison["a"], comparison["gate"], comparison["attribution"]["loaded"][0]]
-    assert absent(comparison, *parts, comparison["metrics"]["performance.gpu.p50"]) == set()
+    comparison, table = compare(make_result(), make_result(seed=1)), rows("comparing.md", "JSON")
+    assert set(comparison) == set(table)
+    for key in "a", "gate":
+        assert unlisted(comparison[key], table[key]) == set(), key
+    assert unlisted(comparison["attribution"]["loaded"][0], table["attribution"]) == set()
+    assert unlisted(comparison["metrics"]["performance.gpu.p50"], table["metrics"]) == set()
+
+
+def test_the_experiment(machine):
+    assert set(experiment(sides=["a", "b"], rounds=2)) == set(rows("statistics.md", "`experiment --json`"))

@@ -10,6 +10,8 @@ import pytest
 import framepath as package
 from framepath.session.experiment import schedule
 
+from support import needs
+
 pytestmark = pytest.mark.measures
 
 HOGS = 6
@@ -54,10 +56,7 @@ def test_a_command_that_burns_a_core_and_changes_nothing_is_called_neither_faste
 @pytest.mark.alone
 @pytest.mark.portable
 def test_a_core_with_a_hog_ranks_last():
-    ours = psutil.Process()
-    cpus = ours.cpu_affinity()
-    if len(cpus) < 2:
-        pytest.skip("It takes two CPUs.")
+    ours, cpus = psutil.Process(), needs.two_cpus()
     command = [sys.executable, "-c", HOG, str(cpus[0])]
     hogs = [psutil.Popen(command, stdout=subprocess.PIPE, start_new_session=True) for _ in range(HOGS)]
     try:

@@ -1,12 +1,8 @@
-import os
-
 import pytest
 
 from framepath.session.importing import import_capture
 
 from support.captures import text
-
-collect_ignore = [] if os.environ.get("FRAMEPATH_CAPTURES") else ["test_real_logs.py"]
 
 
 @pytest.fixture

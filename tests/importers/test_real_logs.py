@@ -16,7 +16,9 @@ from framepath.session.importing import import_capture
 
 from support.captures import FREQUENCY_HZ
 
-FOLDER = Path(os.environ["FRAMEPATH_CAPTURES"])
+pytestmark = pytest.mark.real_logs
+
+FOLDER = Path(os.environ.get("FRAMEPATH_CAPTURES", "absent"))
 
 
 def gold_path(trace, suffix=""):

@@ -9,9 +9,8 @@ import pytest
 from framepath.analysis.causes.selftest import TRACE_CHECKS
 from framepath.results.stages import INJECTABLE
 from framepath.session import selftest
-from framepath.tracing.launch import check_tracing
 
-from support import desktops
+from support import desktops, needs
 from support.command import faulty, framepath, framepath_json
 from support.measuring import NO_DRIVER
 
@@ -24,11 +23,12 @@ def statuses(report):
 
 @pytest.mark.alone
 def test_it_passes_on_a_sound_back_end_with_a_display_and_writes_nothing_personal(tmp_path):
-    tracing, path = check_tracing().status == "ready", tmp_path / "report.json"
+    needs.tracing()
+    path = tmp_path / "report.json"
     with desktops.weston() as server:
-        report = framepath_json("selftest", "-o", path, *["--trace"] * tracing, env=server.env)
+        report = framepath_json("selftest", "-o", path, "--trace", env=server.env)
     assert statuses(report) == dict.fromkeys(
-        [*TRACE_CHECKS * tracing, *INJECTABLE, "order of marks", "GPU clock", "ScreenTime"], "passed"
+        [*TRACE_CHECKS, *INJECTABLE, "order of marks", "GPU clock", "ScreenTime"], "passed"
     )
     text = path.read_text(encoding="utf-8")
     written = json.loads(text)

@@ -30,9 +30,8 @@ ENTER_INSTANCES = "mount -t tracefs tracefs /sys/kernel/tracing; cd /sys/kernel/
 
 @pytest.fixture(scope="module")
 def cpus():
-    check, allowed = check_tracing(), psutil.Process().cpu_affinity()
-    if check.status != "ready" or len(allowed) < 2:
-        pytest.skip(f"It takes two CPUs and the rights to trace. {check.detail}")
+    needs.tracing()
+    allowed = needs.two_cpus()
     return allowed[0], allowed[-1]
 
 
@@ -125,7 +124,7 @@ def without_rights():
     """In a user namespace with no ids, even root is nobody."""
     command = [needs.program("unshare"), "--user"]
     if subprocess.run([*command, "test", "!", "-w", "/sys/kernel/tracing/instances"]).returncode:
-        pytest.skip("There is no way to give up the rights to trace.")
+        needs.missing("a user namespace, to give up the rights to trace")
     return command
 
 

@@ -18,7 +18,7 @@ from framepath.tracing.tracer.protocol import TraceError
 from support.traces import etl_buffer, etl_event, etl_header
 
 FOLDER = Path(os.environ.get("FRAMEPATH_CAPTURES", "absent"), "etl")
-pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="FRAMEPATH_CAPTURES has no etl folder")
+pytestmark = pytest.mark.real_logs
 SHUTDOWN, NET = "ShutdownPerfDiagLogger", "net.4.5.2.x64"
 PROFILE_SAMPLE = 0x0F2E
 
