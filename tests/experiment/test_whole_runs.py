@@ -55,6 +55,7 @@ def test_wrong_counts_are_refused(keys, words):
         schedule_of(**keys)
 
 
+@pytest.mark.measures
 def test_each_visit_is_a_run_of_every_mode_on_one_load(tmp_path):
     answer = package.experiment(
         output=tmp_path, sides=["a", "b"], runs=1, blocks=1, signals=10, headless=True
@@ -77,6 +78,7 @@ def calls(tmp_path, monkeypatch):
 
 
 @pytest.mark.linux
+@pytest.mark.measures
 @pytest.mark.parametrize(("typed", "status"), [("right", 0), ("wrong", 1)])
 def test_the_password_is_asked_for_before_the_first_command(calls, typed, status):
     ours, theirs = os.openpty()

@@ -1,10 +1,14 @@
 """--runs, --append and --load-from."""
 
+import pytest
+
 import framepath as package
 from framepath.results.reader import load_runs
 
 from support.command import framepath, framepath_json
 from support.measuring import baseline
+
+pytestmark = pytest.mark.usefixtures("machine")
 
 LOADED = "--only", "loaded", "--blocks", 1, "--signals", 10, "--headless"
 NO_GPU = *baseline(1, 10), "--backend", "none"

@@ -56,7 +56,7 @@ def test_each_frame_gets_its_own_screen_time(stand_in, column_set):
     wait_for_row(source, TRUTH[-3])
     frames = filled(source)
     source.finish()
-    assert (source.failure, source.process.returncode) == (None, 0)
+    assert (source.failure, source.child.process.returncode) == (None, 0)
     assert frames["screen_time"].tolist() == [MISSING, *(ns(f.screen) for f in TRUTH[1:-2]), MISSING, MISSING]
     assert frames["screen_state"][1:-2].tolist() == [int(f.screen is not None) for f in TRUTH[1:-2]]
     assert (frames["screen_state"][[0, -2, -1]] == MISSING).all()
@@ -78,7 +78,7 @@ def test_it_captures_this_process_in_a_session_of_our_own_name(stand_in):
     assert call["qpc_time"] and call["output_stdout"] and call["terminate_after_timed"] and call["timed"] > 0
     assert call["set_circular_buffer_size"] > 2048 and call["track_hybrid_present"]
     assert source.presentmon_version == "2.5.1"
-    assert told == [(fake.program, source.process.pid)]
+    assert told == [(fake.program, source.child.process.pid)]
 
 
 @pytest.mark.measures
@@ -167,7 +167,7 @@ def test_losses_that_it_admits_at_the_end_are_a_failure(stand_in, scenario, word
 
 
 def test_one_that_will_not_quit_is_killed_and_not_trusted(stand_in, monkeypatch):
-    monkeypatch.setattr(presentmon, "QUIT_S", 1)
+    monkeypatch.setattr("framepath.presentmon.process.QUIT_S", 1)
     source = start(stand_in("deaf", output()).program)
     wait_for_row(source, TRUTH[-1])
     source.finish()
@@ -189,7 +189,7 @@ def test_when_it_is_killed_its_session_is_ended(stand_in):
     fake = stand_in("success", output())
     source = start(fake.program)
     fake.capturing().kill()
-    source.process.wait()
+    source.child.process.wait()
     assert fake.session.exists()
     frames = filled(source)
     assert "ended before the run did" in source.failure and not fake.session.exists()

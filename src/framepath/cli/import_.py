@@ -6,6 +6,7 @@ import typer
 from framepath.cli.options import AsJson
 from framepath.cli.show import Full, print_summary_of
 from framepath.reports.text import console, print_json, printable
+from framepath.session.options import parse_time_s
 
 if TYPE_CHECKING:
     from framepath.results.records import Result
@@ -27,12 +28,11 @@ def import_capture(
     swap_chain: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="The swap chain. Default: the one with most frames.")
     ] = None,
-    from_s: Annotated[
-        float | None,
-        typer.Option("--from", metavar="S", help="Start this many seconds after its first frame."),
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Start this long after its first frame.")
     ] = None,
-    to_s: Annotated[
-        float | None, typer.Option("--to", metavar="S", help="End this many seconds after its first frame.")
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="TIME", help="End this long after its first frame.")
     ] = None,
     label: Annotated[str, typer.Option(metavar="TEXT", help="A name for the result in reports.")] = "",
     as_json: AsJson = False,
@@ -46,6 +46,8 @@ def import_capture(
     from framepath.importers.importer import Choice
     from framepath.session import importing
 
+    from_s = None if start is None else parse_time_s("--from", start)
+    to_s = None if end is None else parse_time_s("--to", end)
     choice = Choice(process, swap_chain, from_s, to_s)
     imports = importing.read_captures(capture[0] if len(capture) == 1 else capture, choice, label)
     with progress_bar() as tell:

@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -6,10 +5,8 @@ import typer
 
 from framepath.cli.options import AsJson
 from framepath.cli.show import Full, print_summary_of
-from framepath.errors import UsageError
 from framepath.reports.text import console, printable
-
-SECONDS_IN = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60}
+from framepath.session.options import parse_time_s
 
 
 def record(
@@ -48,17 +45,12 @@ def record(
     from framepath.cli.progress import progress_bar
     from framepath.session import recording
 
-    times_s = _seconds("--for", length), _seconds("--delay", delay)
+    length_s = parse_time_s("--for", length, recording.MIN_LENGTH_S, recording.MAX_LENGTH_S)
+    delay_s = parse_time_s("--delay", delay, 0, recording.MAX_LENGTH_S)
     plan = recording.RecordOptions(
-        command or (), process, *times_s, runs, label, keep_open, silent, presentmon
+        command or (), process, length_s, delay_s, runs, label, keep_open, silent, presentmon
     )
     with progress_bar() as tell:
         results = recording.record(output, plan, append=append, force=force, tell=tell)
     print_summary_of(results[0] if runs is None and not append else results, as_json=as_json, full=full)
     console(stderr=True).print(f"Saved in {printable(str(output))}", soft_wrap=True)
-
-
-def _seconds(option: str, text: str) -> float:
-    if not (time := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(ms|s|m|min|)\s*", text, re.ASCII)):
-        raise UsageError(f"{option} is {text}, which is not a time. Write it as 30s or 2m.")
-    return float(time[1]) * SECONDS_IN[time[2]]

@@ -10,7 +10,6 @@ from framepath.results.records import Settings
 from framepath.results.survey import ListedAdapter, ListedDisplay, ListedMonitor, Survey
 from framepath.screen.desktop import find_desktop
 from framepath.screen.forecast import forecast_source
-from framepath.screen.monitors import list_monitors
 
 
 def describe_without_drivers() -> System:
@@ -56,4 +55,7 @@ def _add_display(found: Survey, backend: Backend) -> None:
     found.presentmon_version = forecast.presentmon_version
     if forecast.reason:
         found.missing["screen_time"] = forecast.reason
-    found.monitors = [ListedMonitor(*monitor) for monitor in list_monitors()]
+    # After find_desktop: glfw chooses between X11 and Wayland as it is imported.
+    from framepath.screen.window import connected_monitors
+
+    found.monitors = [ListedMonitor(*monitor) for monitor in connected_monitors()]

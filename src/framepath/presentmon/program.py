@@ -12,6 +12,7 @@ import platformdirs
 import psutil
 
 from framepath.errors import FramepathError
+from framepath.processes import kill_all, with_descendants
 
 VERSION = "2.5.1"
 FILE_NAME = f"PresentMon-{VERSION}-x64.exe"
@@ -140,12 +141,10 @@ def explain_loss(stderr: str) -> str | None:
 
 
 def capture_processes(pid: int) -> list[psutil.Process]:
-    """With its descendants: a package manager's `presentmon` may be only a launcher."""
     with suppress(psutil.Error, OSError):
-        process = psutil.Process(pid)
         # The number may have passed to another program.
-        if " ".join(SESSION) in " ".join(process.cmdline()):
-            return [process, *process.children(recursive=True)]
+        if " ".join(SESSION) in " ".join(psutil.Process(pid).cmdline()):
+            return with_descendants(pid)
     return []
 
 
@@ -163,8 +162,6 @@ def ask_to_quit(pid: int) -> None:
 
 def end_capture(program: Path, pid: int) -> None:
     """An ETW session outlives a PresentMon that is killed, so a second one ends it."""
-    for process in capture_processes(pid):
-        with suppress(psutil.Error, OSError):
-            process.kill()
+    kill_all(capture_processes(pid))
     with suppress(OSError, subprocess.TimeoutExpired):
         _ask(program, "--terminate_existing_session", *SESSION, timeout_s=END_SESSION_S)

@@ -1,9 +1,8 @@
-"""The desktop's monitors, and the choice of one."""
+"""A monitor, and the choice of one."""
 
 from typing import NamedTuple
 
 from framepath.errors import UsageError
-from framepath.screen.desktop import find_desktop
 
 
 class Monitor(NamedTuple):
@@ -13,15 +12,6 @@ class Monitor(NamedTuple):
     width: int
     height: int
     refresh_hz: float | None
-
-
-def list_monitors() -> list[Monitor]:
-    """Opens no window. Raises NoWindowError where there is no desktop."""
-    find_desktop()
-    # Only now: glfw chooses between X11 and Wayland as it is imported.
-    from framepath.screen.window import connected_monitors
-
-    return list(connected_monitors())
 
 
 def choose_monitor(monitors: list[Monitor], wanted: str | None) -> Monitor:

@@ -1,15 +1,11 @@
-"""ScreenTime from PresentMon, which runs as our child with an ETW session of our own name."""
+"""ScreenTime from PresentMon."""
 
 import os
 import subprocess
 import sys
-import threading
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
-from io import BufferedReader
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -18,35 +14,17 @@ from framepath.host.windows import FREQUENCY_HZ, qpc_to_ns
 from framepath.presentmon import program, rights
 from framepath.presentmon.join import UNMATCHED, join_presents
 from framepath.presentmon.presents import Presents, presents_in_ticks
+from framepath.presentmon.process import Pipe, PresentMonProcess
 from framepath.results.marks import MISSING, Ints, Table
 from framepath.results.records import Settings
 from framepath.screen.source import OUT_OF_VIEW, Source
 
 assert sys.platform == "win32"
 
-OUTPUT_OPTIONS = ["--qpc_time", "--output_stdout", "--no_console_stats", "--track_frame_type"]
-QUIT_S = 10
 # Generous bounds on a run's length, after which an orphaned PresentMon ends itself.
 MAX_SIGNAL_S, MAX_SETTLING_S, MAX_CALIBRATION_S = 0.1, 30, 600
 # A window's first frames are often composed before Windows grants it a flip of its own.
 MIN_MODE_SHARE = 0.05
-
-
-class Pipe:
-    """Drained by a thread, since PresentMon would block on a full one."""
-
-    def __init__(self, stream: IO[bytes] | None) -> None:
-        self.chunks: deque[bytes] = deque()
-        self.thread = threading.Thread(target=self._drain, args=[stream], daemon=True)
-        self.thread.start()
-
-    def _drain(self, stream: BufferedReader) -> None:
-        with stream:
-            while chunk := stream.read1():
-                self.chunks.append(chunk)
-
-    def take(self) -> bytes:
-        return b"".join(self.chunks.popleft() for _ in range(len(self.chunks)))
 
 
 class PresentMon(Source):
@@ -57,23 +35,10 @@ class PresentMon(Source):
 
     def __init__(self, path: Path, longest_s: int) -> None:
         super().__init__()
-        self.path = path
-        release = program.identify(path)
-        self.presentmon_version = release.version
-        # Not the supervisor's idea of our number: in a venv, the process that it started is a launcher.
-        target = ["--process_id", str(os.getpid()), *program.SESSION, "--stop_existing_session"]
-        # Should we and the supervisor both be killed, it still ends its session and itself.
-        limit = ["--timed", str(longest_s), "--terminate_after_timed"]
-        self.process = subprocess.Popen(
-            [path, *target, *OUTPUT_OPTIONS, *release.options, *limit],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            creationflags=program.NO_CONSOLE_WINDOW,
-        )
-        self.output, self.errors = Pipe(self.process.stdout), Pipe(self.process.stderr)
-        self.presentmon_running = True
-        self.ending, self.ended = threading.Lock(), False
+        # Our own number, since the process that the supervisor started may be a venv's launcher.
+        self.child = PresentMonProcess(path, ["--process_id", str(os.getpid())], longest_s, subprocess.PIPE)
+        self.output = Pipe(self.child.process.stdout)
+        self.presentmon_version, self.presentmon_running = self.child.release.version, True
         self.header = self.unread = b""
         self.presents = presents_in_ticks(b"", FREQUENCY_HZ)
         self.joined_rows: set[int] = set()
@@ -89,9 +54,9 @@ class PresentMon(Source):
         self.joined_rows.clear()
 
     def attend(self) -> None:
-        if not self.ended and (status := self.process.poll()) is not None:
-            self.presentmon_running = status not in program.NEVER_STARTED
-            self._fail(program.explain_exit(status, self._last_words()))
+        if reason := self.child.early_exit():
+            self.presentmon_running = self.child.process.returncode not in program.NEVER_STARTED
+            self._fail(reason)
 
     def fill(self, frames: Table, first_number: int) -> None:
         self._parse()
@@ -131,38 +96,22 @@ class PresentMon(Source):
             )
 
     def finish(self) -> None:
-        """It tells of lost events only as it ends by its own message loop."""
         self.attend()
         if self.failure:
             return
-        program.ask_to_quit(self.process.pid)
-        try:
-            status = self.process.wait(QUIT_S)
-        except subprocess.TimeoutExpired:
+        status, words = self.child.quit(), self.child.last_words()
+        if status is None:
             self._fail("PresentMon did not end when asked, so it may have lost events unseen. Run again.")
-            return
-        words = self._last_words()
-        if reason := program.explain_exit(status, words) if status else program.explain_loss(words):
+        elif reason := program.explain_exit(status, words) if status else program.explain_loss(words):
             self._fail(reason)
-        self.abort()
 
     def abort(self) -> None:
-        with self.ending:
-            # One that ended in good order has no session left, and one of that name would be another run's.
-            if not self.ended and self.process.poll() not in (0, *program.NEVER_STARTED):
-                program.end_capture(self.path, self.process.pid)
-                with suppress(subprocess.TimeoutExpired):
-                    self.process.wait(QUIT_S)
-            self.ended = True
+        self.child.abort()
 
     def _fail(self, reason: str) -> None:
         self.failure = self.failure or reason
         self.presentmon_mode = None
         self.abort()
-
-    def _last_words(self) -> str:
-        self.errors.thread.join(QUIT_S)
-        return self.errors.take().decode(errors="replace")
 
     def _take_rows(self) -> bytes:
         """The whole lines that have come since the last call, without the header."""
@@ -201,7 +150,7 @@ def start_presentmon(
     block_s = round(settings.signals * MAX_SIGNAL_S) + MAX_SETTLING_S
     try:
         source = PresentMon(path, len(settings.modes) * settings.blocks * block_s + MAX_CALIBRATION_S)
-    except OSError as error:
-        return Source(program.explain_no_start(error))
-    capture_started(path, source.process.pid)
+    except FramepathError as error:
+        return Source(str(error))
+    capture_started(path, source.child.process.pid)
     return source

@@ -18,6 +18,7 @@ from framepath.results.file import SUFFIX
 from framepath.results.reader import PathLike, load, result_paths
 from framepath.results.records import Result
 from framepath.results.writer import save
+from framepath.session.result_folder import ResultFolder, check_folder
 
 Sources: TypeAlias = PathLike | Sequence[PathLike]
 
@@ -104,32 +105,23 @@ def save_captures(
     imports: Imports, output: Path, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
 ) -> list[Path]:
     """Where each was saved. Every name is checked before any file is written."""
-    if append and force:
-        raise UsageError("--append keeps the folder's results, and --force replaces them. Choose one.")
     logs = {one.log for one in imports.imported} | {one.log for one in imports.skipped}
     if output.is_file() and any(log.exists() and output.samefile(log) for log in logs):
         raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
     if imports.single and not append and not _is_folder(output):
         save(imports.imported[0].result, output, force=force)
         return [output]
-    if output.is_file():
-        raise FramepathError(
-            f"{output} is a file, and several results go into a folder. Give -o another name."
-        )
-    present = {folder: result_paths(folder) for folder in {output / one.setting for one in imports.imported}}
-    paths = _name_results(imports.imported, output, [p for old in present.values() for p in old if append])
-    for folder, old in present.items():
-        if not append and (stale := [path for path in old if not force or path not in paths]):
-            remedy = "move that file" if force else "import the same logs again with --force"
-            raise FramepathError(
-                f"{folder} already holds {stale[0].name}. Add to the folder with --append, "
-                f"{remedy}, or give -o another name."
-            )
+    check_folder(output, append=append, force=force)
+    folders = sorted({output / one.setting for one in imports.imported})
+    kept = [path for folder in folders if append for path in result_paths(folder)]
+    paths = _name_results(imports.imported, output, kept)
+    for folder in folders:
+        ResultFolder(folder, append=append, force=force, replaceable=paths)
     for path in paths:
         check_output(path, force=force)
     for one, path in zip(imports.imported, paths, strict=True):
         save(one.result, path, force=force)
-    for folder in present:
+    for folder in folders:
         try:
             check_repeats([load(path) for path in result_paths(folder)], str(folder))
         except FramepathError as error:

@@ -3,7 +3,10 @@
 This module stays light, because `--help` imports it.
 """
 
+import math
+import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
@@ -18,6 +21,9 @@ Preset: TypeAlias = Literal["quick", "standard", "long"]
 BackendChoice: TypeAlias = Literal["auto", "d3d12", "vulkan", "none"]
 PresentModeChoice: TypeAlias = Literal["auto", "immediate", "mailbox", "fifo"]
 Priority: TypeAlias = Literal["normal", "high"]
+
+SECONDS_PER_UNIT = {"ms": 0.001, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+TIME = re.compile(r"([+-]?[\d.]+(?:e[+-]?\d+)?) *(ms|s|min|m|h|)", re.ASCII)
 
 
 class Option(NamedTuple):
@@ -82,6 +88,16 @@ OPTION_OF_SETTING = {option.setting or name: name for name, option in OPTIONS.it
 def flag(name: str) -> str:
     """Of an option, or of the setting that records it."""
     return "--" + OPTION_OF_SETTING.get(name, name).replace("_", "-")
+
+
+def parse_time_s(option: str, given: str | float, least_s: float = 0, most_s: float = math.inf) -> float:
+    """For every option that takes a length of time. A bare number is in seconds."""
+    match = TIME.fullmatch(str(given).strip().lower())
+    with suppress(ValueError):
+        if match and least_s <= (seconds := float(match[1]) * SECONDS_PER_UNIT[match[2]]) <= most_s:
+            return seconds
+    limits = f"from {least_s:g} to {most_s:,g} s" if most_s < math.inf else f"of {least_s:g} s or more"
+    raise UsageError(f"{option} takes a time {limits}, written like 60, 50ms, 90s, 5m or 1h; not {given!r}.")
 
 
 def parse_delays_ms(texts: Sequence[str]) -> dict[str, float]:

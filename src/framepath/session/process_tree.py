@@ -17,12 +17,13 @@ from typing import TypeAlias
 
 import psutil
 
+from framepath.processes import POLL_S, await_end, end_all, is_running, with_descendants
+
 Command: TypeAlias = str | list[str]
 """A text is the user's own command line, so their shell reads it."""
 
 MARK_VARIABLE = "FRAMEPATH_TREE"
 GRACE_S = 3.0
-POLL_S = 0.005
 LAST_WORDS_BYTES, LAST_LINES = 2000, 5
 
 if sys.platform == "win32":
@@ -118,7 +119,7 @@ else:
             self, command: Command, stdin: int, log: int, env: Mapping[str, str]
         ) -> "subprocess.Popen[bytes]":
             self.lifeline = self.lifeline or Lifeline()
-            # It keeps our terminal, to which sudo ties its consent, but in the background: a prompt stops it.
+            # sudo remembers a password by terminal, so it keeps ours. In the background, a prompt stops it.
             process = subprocess.Popen(
                 command,
                 shell=isinstance(command, str),
@@ -134,34 +135,28 @@ else:
             return process
 
         def _members(self) -> set[psutil.Process]:
-            members = set()
+            members: set[psutil.Process] = set()
             for pid in psutil.pids():
                 with suppress(psutil.Error, OSError):
-                    process = psutil.Process(pid)
-                    if os.getpgid(pid) == self.group or process.environ().get(MARK_VARIABLE) == self.mark:
-                        members |= {process, *process.children(recursive=True)}
-            return set(filter(_is_running, members))
+                    if (
+                        os.getpgid(pid) == self.group
+                        or psutil.Process(pid).environ().get(MARK_VARIABLE) == self.mark
+                    ):
+                        members.update(with_descendants(pid))
+            return set(filter(is_running, members))
 
         def is_alive(self) -> bool:
             return bool(self._members())
 
         def end(self) -> list[str]:
-            """Politely first, so that each can undo what it did. Gives the names of those that stayed."""
-            members = self._members()
-            for number in signal.SIGTERM, signal.SIGKILL, signal.SIGKILL:
-                if not members:
-                    break
-                for member in members:
-                    with suppress(psutil.Error):
-                        member.send_signal(number)
-                        member.resume()
-                members = _after_grace(members) | self._members()
+            """Gives the names of those that stayed."""
+            members = end_all(self._members, GRACE_S)
             self.release()
             return [_name(member) for member in members]
 
         def end_as_orphans(self) -> None:
-            """The lifeline has asked the group to end, and asking again could cut its tidying short."""
-            _after_grace({member for member in self._members() if _group_of(member) == self.group})
+            """The group had SIGTERM when we died, and a second one could interrupt its clean-up."""
+            await_end((one for one in self._members() if _group_of(one) == self.group), GRACE_S)
             self.end()
 
         def release(self) -> None:
@@ -173,21 +168,6 @@ else:
         with suppress(OSError):
             return os.getpgid(process.pid)
         return None
-
-
-def _after_grace(members: set[psutil.Process]) -> set[psutil.Process]:
-    """Those that still run, once all have had time to end."""
-    deadline_s = time.monotonic() + GRACE_S
-    while (members := set(filter(_is_running, members))) and time.monotonic() < deadline_s:
-        time.sleep(POLL_S)
-    return members
-
-
-def _is_running(process: psutil.Process) -> bool:
-    try:
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.Error:
-        return False
 
 
 def _name(process: psutil.Process) -> str:
@@ -205,7 +185,7 @@ class ProcessTree:
         self.roots: list[subprocess.Popen[bytes]] = []
 
     def start(self, commands: Sequence[Command], env: Mapping[str, str], *, held: bool) -> None:
-        """A held process's stdin closes when it is to end: that reaches one that no signal of ours may."""
+        """A held process's stdin is closed to end it, since we may not signal one that sudo started."""
         stdin = subprocess.PIPE if held else subprocess.DEVNULL
         for command in commands:
             self.roots.append(self.family.start(command, stdin, self.log.fileno(), {**os.environ, **env}))
@@ -242,6 +222,6 @@ class ProcessTree:
         return survivors
 
     def release(self) -> None:
-        """What a finished command left running is its own affair, such as a service that it started."""
+        """Leaves alone what a finished command left running, such as a service that it started."""
         self.family.release()
         self.log.close()

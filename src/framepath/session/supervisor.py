@@ -13,7 +13,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-import psutil
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
@@ -31,6 +30,7 @@ from framepath.measure.messages import (
     VisitsJob,
 )
 from framepath.presentmon.program import end_capture
+from framepath.processes import kill_all, with_descendants
 from framepath.results.privacy import without_paths
 from framepath.results.records import Result
 from framepath.session.commands import CommandRunner
@@ -227,13 +227,8 @@ class WorkerProcess:
         )
 
     def kill(self) -> None:
-        """With its descendants: in a Windows venv, the process that we started is only a launcher."""
         if self.process.poll() is None:
-            with suppress(psutil.Error):
-                for child in psutil.Process(self.process.pid).children(recursive=True):
-                    with suppress(psutil.Error):
-                        child.kill()
-            self.process.kill()
+            kill_all(with_descendants(self.process.pid))
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(EXIT_S)
         assert self.process.stdin

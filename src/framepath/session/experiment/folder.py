@@ -24,7 +24,6 @@ from framepath.results.experiment import (
     rounds_of,
     write_record,
 )
-from framepath.results.file import SUFFIX
 from framepath.results.privacy import without_identity
 from framepath.results.reader import result_paths
 from framepath.results.records import Result
@@ -33,7 +32,7 @@ from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Schedule
 from framepath.session.experiment.vary import option_text
 from framepath.session.options import OPTIONS
-from framepath.session.series import RUN_FILE
+from framepath.session.result_folder import check_folder, discard, next_run_path, run_paths
 
 # What must be the same for an experiment to go on, and what the user calls it.
 FIXED = {
@@ -102,12 +101,7 @@ class Folder:
         self, path: Path, plan: Plan, schedule: Schedule, tell: Tell, *, append: bool, force: bool
     ) -> None:
         """Changes nothing that is there yet."""
-        if append and force:
-            raise UsageError("--append keeps the folder's rounds, and --force replaces them. Choose one.")
-        if path.exists() and not path.is_dir():
-            raise FramepathError(
-                f"{path} is a file, and an experiment goes into a folder. Give -o another name."
-            )
+        check_folder(path, append=append, force=force)
         self.path, self.record = path, record_of(plan, schedule)
         self.stored_names = {
             side.name: stored.name for side, stored in zip(plan.sides, self.record.sides, strict=True)
@@ -115,19 +109,15 @@ class Folder:
         self.results: list[list[Result]] = [[] for _ in plan.sides]
         self.replaced: ExperimentRecord | None = None
         if is_experiment(path):
-            self._meet(read_record(path), tell, append=append, force=force)
+            self._take_over(read_record(path), tell, append=append, force=force)
         elif any(result_paths(path / name) for name in ["", *(side.folder for side in self.record.sides)]):
             raise FramepathError(f"{path} holds results that are no experiment's. Give -o another name.")
         check_output(path / RECORD_NAME, force=True)
 
-    def _meet(self, old: ExperimentRecord, tell: Tell, *, append: bool, force: bool) -> None:
+    def _take_over(self, old: ExperimentRecord, tell: Tell, *, append: bool, force: bool) -> None:
         if old.applied:
-            tell(
-                Notice(
-                    f"Setting {old.applied} may still be applied: the last experiment here did not restore "
-                    "it."
-                )
-            )
+            text = f"Setting {old.applied} may still be applied: the last experiment here did not restore it."
+            tell(Notice(text))
         self.record.applied = old.applied
         measured = any(result_paths(self.path / side.folder) for side in old.sides)
         changed = self._change_from(old, commands_may_differ=append)
@@ -180,9 +170,7 @@ class Folder:
         for side in self.replaced.sides if self.replaced else ():
             folder = self.path / side.folder
             # A shared folder's link must not lead us to delete elsewhere.
-            for path in [] if folder.is_symlink() else result_paths(folder):
-                if RUN_FILE.fullmatch(path.name):
-                    path.unlink()
+            discard([] if folder.is_symlink() else run_paths(folder))
             with suppress(OSError):
                 folder.rmdir()
         if self.replaced:
@@ -192,5 +180,4 @@ class Folder:
     def new_writer(self, side: int) -> ResultWriter:
         self.drop_replaced()
         folder = self.path / self.record.sides[side].folder
-        numbers = [int(match[1]) for path in result_paths(folder) if (match := RUN_FILE.fullmatch(path.name))]
-        return ResultWriter(folder / f"run-{max(numbers, default=0) + 1:04}{SUFFIX}")
+        return ResultWriter(next_run_path(folder, run_paths(folder), digits=4))

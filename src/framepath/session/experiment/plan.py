@@ -18,11 +18,10 @@ from framepath.results.machine import System
 from framepath.results.privacy import without_identity
 from framepath.results.reader import PathLike
 from framepath.session.experiment.vary import checked_options, variants
+from framepath.session.options import flag, parse_time_s
 
 MAX_PLAN_BYTES = 2**20
-SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600}
-DURATION = re.compile(r"\s*(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})\s*(ms|s|min|m|h)\s*", re.IGNORECASE)
-MAX_DURATION_S = {"for": 8 * 3600, "settle": 120, "command_timeout": 3600}
+TIME_LIMITS_S = {"for": (0.001, 8 * 3600), "settle": (0, 120), "command_timeout": (0.001, 3600)}
 
 Sides: TypeAlias = Mapping[str, str | Mapping[str, Any] | None] | Sequence[str | Mapping[str, Any]]
 """Names with their commands or tables, a plan's [[side]] tables, or texts as `--side` takes them."""
@@ -72,22 +71,9 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
         ]
 
     def seconds(self, key: str) -> float | None:
-        """Of `for`, `settle` or `command_timeout`. A bare number is in seconds."""
+        """Of `for`, `settle` or `command_timeout`."""
         given = self.duration if key == "for" else getattr(self, key)
-        if given is None:
-            return None
-        match = DURATION.fullmatch(given) if isinstance(given, str) else None
-        seconds = float(match[1]) * SECONDS_PER_UNIT[match[2].lower()] if match else given
-        if (
-            isinstance(seconds, str)
-            or not 0 <= seconds <= MAX_DURATION_S[key]
-            or not (seconds or key == "settle")
-        ):
-            raise UsageError(
-                f"--{key.replace('_', '-')} takes a time with its unit, such as 50ms, 60s or 5min, of up to "
-                f"{MAX_DURATION_S[key]:,} s; not {given!r}."
-            )
-        return seconds
+        return None if given is None else parse_time_s(flag(key), given, *TIME_LIMITS_S[key])
 
 
 def read_plan(path: PathLike) -> Plan:
@@ -251,5 +237,5 @@ def _check(plan: Plan) -> None:
                 f"The {what} is empty, or is not text of up to {MAX_TEXT_CHARACTERS:,} characters. Mend it, "
                 "or leave it out."
             )
-    for key in MAX_DURATION_S:
+    for key in TIME_LIMITS_S:
         plan.seconds(key)

@@ -12,13 +12,12 @@ from typing import NamedTuple
 from framepath.errors import CancelledError, FramepathError, UsageError
 from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
-from framepath.results.file import SUFFIX
 from framepath.results.records import Result
 from framepath.results.writer import save
 from framepath.session.recording.chime import chime
 from framepath.session.recording.game import Game, check_command
 from framepath.session.recording.logger import Logger
-from framepath.session.series import RUN_FILE, check_run_count, results_in
+from framepath.session.result_folder import ResultFolder, check_run_count
 
 MIN_LENGTH_S, MAX_LENGTH_S = 1, 3600
 # Games compile shaders for minutes before their first frame.
@@ -56,10 +55,9 @@ def recording_readiness() -> Readiness:
     """For `doctor`: what `record` would use, or what it lacks and how to get that."""
     if sys.platform == "win32":
         from framepath.presentmon import program, rights
-        from framepath.session.recording.presentmon import NOT_FOUND
 
         if not program.find_program():
-            return Readiness(False, NOT_FOUND)
+            return Readiness(False, program.explain_absence(None))
         return (
             Readiness(True, "With PresentMon.") if rights.may_trace() else Readiness(False, rights.NO_RIGHT)
         )
@@ -77,38 +75,39 @@ def record(
 ) -> list[Result]:
     """Saves each run as it ends. With `plan.runs` or `append`, `output` is a folder."""
     _check(plan)
-    paths, to_replace = _paths(output, plan.runs, append=append, force=force)
+    count = plan.runs or 1
+    folder = ResultFolder(output, append=append, force=force) if plan.runs or append else None
+    check_output(folder.next_path() if folder else output, force=force)
     game, results = Game(plan.process), list[Result]()
+
+    def keep(result: Result) -> None:
+        path = folder.next_path() if folder else output
+        save(result, path, force=force)
+        results.append(result)
+        if folder:
+            folder.note_written(path)
+
     if not plan.command and not game.is_running():
         raise FramepathError(f"No program {plan.process} is running. Start the game, or check its name.")
     with (
-        tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as folder,
+        tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as scratch,
         ExitStack() as stack,
     ):
-        logger = _open_logger(game, Path(folder), plan)
+        logger = _open_logger(game, Path(scratch), plan)
         stack.callback(_leave, game, plan, tell)
         stack.callback(logger.close)
         logger.start(plan.command)
         _await_frames(game, logger, plan, tell)
-        for index, path in enumerate(paths):
-            name = f"Run {index + 1} of {len(paths)}"
-            tell_run = as_part(tell, name, index, len(paths)) if len(paths) > 1 else tell
+        for index in range(count):
+            tell_run = as_part(tell, f"Run {index + 1} of {count}", index, count) if count > 1 else tell
             tell_run(Status(f"Starting in {plan.delay_s:g} s", 0))
             if not _wait(plan.delay_s, game):
                 break
-
-            def keep(result: Result, path: Path = path) -> None:
-                save(result, path, force=force)
-                results.append(result)
-                while to_replace:
-                    if (old := to_replace.pop()) != path:
-                        old.unlink(missing_ok=True)
-
             _run(game, logger, plan, keep, tell_run, may_be_empty=bool(results))
     if not results:
         raise FramepathError("The game closed before the recording began. Give a shorter --delay.")
-    if len(results) < len(paths):
-        tell(Notice(f"{GAME_CLOSED} {len(results)} of {len(paths)} runs were recorded."))
+    if len(results) < count:
+        tell(Notice(f"{GAME_CLOSED} {len(results)} of {count} runs were recorded."))
     return results
 
 
@@ -120,28 +119,10 @@ def _check(plan: RecordOptions) -> None:
         )
     if not plan.command and not plan.process:
         raise UsageError("Name a running game with --process NAME, or give its command after --.")
-    if not MIN_LENGTH_S <= plan.length_s <= MAX_LENGTH_S:
-        raise UsageError(f"--for takes a time from {MIN_LENGTH_S}s to {MAX_LENGTH_S}s.")
-    if not 0 <= plan.delay_s <= MAX_LENGTH_S:
-        raise UsageError(f"--delay takes a time from 0s to {MAX_LENGTH_S}s.")
     if plan.runs is not None:
         check_run_count(plan.runs)
     if plan.command:
         check_command(plan.command)
-
-
-def _paths(output: Path, runs: int | None, *, append: bool, force: bool) -> tuple[list[Path], list[Path]]:
-    """Where each run goes, and the old runs to delete once there is a new one."""
-    if append and force:
-        raise UsageError("--append keeps the folder's runs, and --force replaces them. Choose one.")
-    paths, present = [output], []
-    if runs is not None or append:
-        present = results_in(output, append=append, force=force)
-        numbers = [int(match[1]) for path in present if append and (match := RUN_FILE.fullmatch(path.name))]
-        first = max(numbers, default=0) + 1
-        paths = [output / f"run-{number:03}{SUFFIX}" for number in range(first, first + (runs or 1))]
-    check_output(paths[0], force=force)
-    return paths, [] if append else present
 
 
 def _open_logger(game: Game, folder: Path, plan: RecordOptions) -> Logger:

@@ -10,6 +10,7 @@ from contextlib import suppress
 import psutil
 
 from framepath.errors import FramepathError
+from framepath.processes import end_all, is_running
 
 STDERR = 2
 CLOSE_S = 5
@@ -68,32 +69,17 @@ class Game:
     def is_running(self) -> bool:
         if self.launched:
             self.launched.poll()
-        if not any(map(_is_alive, self.named if self.name else self.family)):
+        if not any(map(is_running, self.named if self.name else self.family)):
             self.look()
-        return any(map(_is_alive, self.named if self.name else self.family))
+        return any(map(is_running, self.named if self.name else self.family))
 
     def close(self) -> None:
         """Ends what we launched, and nothing that was running before."""
-        if not self.launched:
-            return
-        self.look()
-        for end in psutil.Process.terminate, psutil.Process.kill:
-            for process in (alive := list(filter(_is_alive, self.family))):
-                with suppress(psutil.Error):
-                    end(process)
-            psutil.wait_procs(alive, CLOSE_S)
-        self.launched.poll()
+        if self.launched:
+            self.look()
+            end_all(lambda: self.family, CLOSE_S)
+            self.launched.poll()
 
 
 def _stem(program: str) -> str:
     return program.casefold().removesuffix(".exe")
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.AccessDenied:
-        # Anti-cheat programs guard a game's process.
-        return True
-    except psutil.Error:
-        return False
