@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
 
+from framepath.actions import Action
 from framepath.errors import CancelledError
 
 
@@ -16,11 +17,12 @@ class Status(NamedTuple):
     done: float
     may_be_silent_s: float = 0
     needs_terminal: bool = False
-    """A command of the user's follows, which may ask for a password."""
+    """A password may be asked for next, so nothing must be drawn over the question."""
 
 
 class Notice(NamedTuple):
     text: str
+    action: Action | None = None
 
 
 Event: TypeAlias = Status | Notice

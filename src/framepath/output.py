@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from framepath.actions import ChooseOutput
 from framepath.errors import FramepathError
 
 # With SQLite's journal, if the file is a result.
@@ -41,7 +42,7 @@ def _rename(partial: Path, target: Path) -> None:
 
 
 def _unwritable(path: Path, error: OSError) -> FramepathError:
-    return FramepathError(f"Can't write {path}: {error.strerror or error}. Choose another place with -o.")
+    return FramepathError(f"Can't write {path}: {error.strerror or error}.", ChooseOutput())
 
 
 def check_output(path: Path, *, force: bool) -> None:

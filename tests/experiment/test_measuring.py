@@ -186,7 +186,7 @@ def test_no_held_process_stays_behind_and_restore_runs(ending):
             wait_until(lambda: not run.survivors())
         else:
             run.send_signal(signal.SIGINT)
-            assert "The same command goes on" in run.outcome(130)
+            assert "give the same command again" in run.outcome(130)
         assert not held_survivors()
         assert not run.survivors()
     assert noted().count("restored") == 1

@@ -148,5 +148,5 @@ def test_a_manual_side_is_asked_for_first_and_refused_if_a_fact_shows_that_it_is
 def test_the_command_ends_with_what_to_set_next_and_its_gate_is_undecided():
     Path("plan.toml").write_text('[[side]]\nname = "off"\nmanual = "Turn it off."\n[[side]]\nname = "on"')
     done = framepath("experiment", "plan.toml", "-o", "out", "--json", "--fail-on-regression", expect=4)
-    assert done.stderr.strip().endswith("Next is off: Turn it off. Then run the same command again.")
+    assert done.stderr.strip().endswith("Next is off: Turn it off. To carry on, give the same command again.")
     assert json.loads(done.stdout)["next_side"] == "off"

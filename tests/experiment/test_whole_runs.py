@@ -15,7 +15,7 @@ from framepath.session import sudo
 from framepath.session.experiment.plan import make_plan
 from framepath.session.experiment.run import prepare
 
-from support.command import framepath_json, started
+from support.command import framepath, framepath_json, started
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 SIDES = {"a": "exit 0", "b": "exit 0"}
@@ -64,6 +64,14 @@ def test_each_visit_is_a_run_of_every_mode_on_one_load(tmp_path):
     assert [tuple(block.mode for block in run.blocks) for run in runs] == [DEFAULT_MODES] * 2
     assert len({run.calibration.complexity for run in runs}) == 1
     assert answer["complete"]
+
+
+def test_the_scores_are_compared(machine, tmp_path):
+    machine.delay("cpu_processing", lambda at: 2.0 * (at.command == "echo slow"))
+    sides = "--side", "fast=echo fast", "--side", "slow=echo slow"
+    answer = framepath_json("experiment", "-o", tmp_path, *sides, "--runs", 4, "--preset", "quick")
+    assert answer["sides"][0]["score"]["verdict"] == "slower"
+    assert "PC Score" in framepath("show", tmp_path, "--full").stdout
 
 
 @pytest.fixture

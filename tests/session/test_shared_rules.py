@@ -4,7 +4,10 @@ import sys
 
 import pytest
 
+import framepath as package
+from framepath.actions import Resume
 from framepath.errors import FramepathError, UsageError
+from framepath.events import Notice
 from framepath.session.options import parse_time_s
 from framepath.session.result_folder import ResultFolder
 
@@ -62,6 +65,19 @@ def test_every_command_refuses_the_same_of_a_folder(tmp_path, command):
     assert "Choose one" in both.stderr and not (tmp_path / "out").exists()
     assert "file is a file" in framepath(*command, "-o", "file", "--append", cwd=tmp_path, expect=1).stderr
     assert (tmp_path / "file").read_text() == "mine"
+
+
+def test_a_next_step_is_an_action_and_not_in_the_sentence(machine, tmp_path):
+    events = []
+    machine.at_block(5, KeyboardInterrupt())
+    with pytest.raises(KeyboardInterrupt):
+        package.experiment(output=tmp_path / "cut", sides=["a", "b"], progress=events.append)
+    assert events[-1] == Notice(f"The rounds that were finished are in {tmp_path / 'cut'}.", Resume())
+
+    sides = {"a": {"expect": {"cpu": "another"}}, "b": {"manual": "Change it"}}
+    with pytest.raises(FramepathError, match="same command") as refused:
+        package.experiment(output=tmp_path / "by-hand", sides=sides)
+    assert refused.value.action == Resume() and "command" not in refused.value.message
 
 
 def test_append_numbers_on_and_force_deletes_only_our_runs_once_there_is_a_new_one(tmp_path):

@@ -75,7 +75,7 @@ def compare(
 
 @contextmanager
 def reader_may_leave() -> Iterator[None]:
-    """A pipe that `head` has closed ends the printing, and leaves the exit code to the gate."""
+    """If the reader closes the pipe, as `head` does, printing stops and the gate's exit code is kept."""
     try:
         yield
         sys.stdout.flush()

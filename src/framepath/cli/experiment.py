@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from framepath.actions import Resume, with_hint
 from framepath.cli.compare import reader_may_leave
 from framepath.cli.options import AsJson, Gate, Metrics, measuring
 from framepath.cli.run import offer_presentmon, print_report_command
@@ -70,7 +71,6 @@ def experiment(
     from framepath.cli.progress import progress_bar
     from framepath.reports.terminal.comparison import print_aside, print_comparison
     from framepath.reports.text import print_json, printable
-    from framepath.session.experiment.fresh_runs import next_step_text
     from framepath.session.experiment.plan import make_plan
     from framepath.session.experiment.run import run_experiment
 
@@ -100,9 +100,10 @@ def experiment(
             print_comparison(summary, full=full)
         if gate and summary.comparison:
             print_aside(summary.comparison, warnings=False, gate=True)
-        if summary.record.next_step:
+        if step := summary.record.next_step:
             # Last, where it is seen: it is what the user must do now.
-            print(f"\n{printable(next_step_text(summary.record))}", file=sys.stderr)
+            text = with_hint(f"Next is {summary.record.next_side}: {step.rstrip('.')}.", Resume())
+            print(f"\n{printable(text)}", file=sys.stderr)
         else:
             print_report_command(output)
     if gate:

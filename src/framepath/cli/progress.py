@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from framepath.actions import with_hint
 from framepath.cli.interrupts import raise_swallowed_interrupt
 from framepath.events import Notice, Status, Tell
 from framepath.reports.text import console, printable
@@ -16,14 +17,14 @@ def progress_bar() -> Iterator[Tell]:
     columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=screen, auto_refresh=False, transient=True, redirect_stdout=False)
     task = bar.add_task("", total=1)
-    told: set[Notice] = set()
+    told: set[str] = set()
 
     def tell(news: Status | Notice) -> None:
         if isinstance(news, Notice):
             # Each of several runs gives the same notices.
-            if news not in told:
-                screen.print(printable(news.text), soft_wrap=True)
-            told.add(news)
+            if news.text not in told:
+                screen.print(printable(with_hint(news.text, news.action)), soft_wrap=True)
+            told.add(news.text)
             return
         raise_swallowed_interrupt()
         if not screen.is_interactive:

@@ -13,6 +13,7 @@ from typing import Self
 
 import psutil
 
+from framepath.actions import Experiment
 from framepath.errors import FramepathError
 from framepath.events import raise_if_cancelled
 from framepath.session.process_tree import Command, ProcessTree
@@ -68,7 +69,8 @@ class CommandRunner:
                 if time.monotonic() > deadline_s:
                     raise FramepathError(
                         f"{what} did not finish in {self.timeout_s:g} s, and was ended.{_said(tree)} A "
-                        "program that keeps running belongs in --hold; a slow one needs --command-timeout."
+                        "program that keeps running must be a side's `hold`, and a slow one needs more time.",
+                        Experiment({"command_timeout": "TIME"}),
                     )
             if status := tree.roots[0].returncode:
                 advice = PASSWORD_ADVICE if "password" in tree.last_words().lower() else "Mend the command."

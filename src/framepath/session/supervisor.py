@@ -15,6 +15,7 @@ from typing import IO, Any, TypeVar
 
 from msgspec.structs import replace
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError
 from framepath.events import Notice, Status, Tell, raise_if_cancelled, tell_nobody
 from framepath.measure import worker as worker_module
@@ -44,7 +45,7 @@ EXIT_S = 5
 LOG_LINES = 40
 XLIB_EXIT_STATUS = 1
 INTERRUPTED = "It was interrupted (Ctrl-C or SIGTERM)."
-# The worker stays clear of the terminal's Ctrl-C: ending it is the supervisor's job.
+# A console of its own keeps Ctrl-C from the worker, which the supervisor ends.
 OWN_CONSOLE = 0
 if sys.platform == "win32":
     OWN_CONSOLE = subprocess.CREATE_NO_WINDOW
@@ -98,7 +99,8 @@ def call_in_worker(function: str, *arguments: object, tell: Tell = tell_nobody) 
 
 
 def stop_reason(error: BaseException, path: Path | None) -> str:
-    return without_paths(str(error), *([path] if path else [])) or INTERRUPTED
+    text = error.message if isinstance(error, FramepathError) else str(error)
+    return without_paths(text, *([path] if path else [])) or INTERRUPTED
 
 
 def check_required(result: Result) -> None:
@@ -184,7 +186,7 @@ class WorkerProcess:
                 silent_polls += 1
                 continue
             if message is None:
-                raise FramepathError(self.explain_exit())
+                raise self.exit_error()
             if isinstance(message, kind):
                 return message
             if isinstance(message, FramepathError):
@@ -204,7 +206,7 @@ class WorkerProcess:
             self.process.wait(EXIT_S)
         self.capture = None
 
-    def explain_exit(self) -> str:
+    def exit_error(self) -> FramepathError:
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(EXIT_S)
         status = self.process.returncode or 0
@@ -213,17 +215,22 @@ class WorkerProcess:
             name = signal.strsignal(-status) or name
         if status < 0 and -status not in CRASH_SIGNALS:
             memory = ", or ran out of memory" if -status in OUT_OF_MEMORY_SIGNALS else ""
-            return f"The measuring process was ended from outside ({name}){memory}. Run again."
-        if sys.platform == "win32" and status in ENDED_STATUSES:
-            return f"The measuring process was ended from outside ({name}). Run again."
-        if status == XLIB_EXIT_STATUS and self.may_have_window:
-            return (
-                "A library ended the measuring process, as Xlib does when the X server ends or the window is "
-                "destroyed. Run again, or try --headless."
+            return FramepathError(
+                f"The measuring process was ended from outside ({name}){memory}. Run again."
             )
-        return (
+        if sys.platform == "win32" and status in ENDED_STATUSES:
+            return FramepathError(f"The measuring process was ended from outside ({name}). Run again.")
+        no_window = Measure({"headless": True}) if self.may_have_window else None
+        if status == XLIB_EXIT_STATUS and no_window:
+            return FramepathError(
+                "A library ended the measuring process, as Xlib does when the X server ends or the window is "
+                "destroyed. Run again, or try without a window.",
+                no_window,
+            )
+        return FramepathError(
             f"The measuring process crashed or was ended ({name}). The usual cause is the GPU's driver: "
-            f"update it{', or try --headless' if self.may_have_window else ''}."
+            f"update it{', or try without a window' if no_window else ''}.",
+            no_window,
         )
 
     def kill(self) -> None:

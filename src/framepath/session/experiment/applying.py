@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from framepath.actions import Experiment
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
 from framepath.session.commands import TIMEOUT_S, CommandRunner
@@ -89,7 +90,8 @@ def applying(plan: Plan, folder: Folder, tell: Tell, *, may_ask: bool) -> Iterat
                 Notice(
                     f"Side {bare[0]} has no command, so it is measured with whatever the side before it "
                     "set. If the other commands change something, give it one that undoes them, or give "
-                    "--restore."
+                    "a restore command.",
+                    Experiment({"restore": "COMMAND"}),
                 )
             )
         if may_ask:

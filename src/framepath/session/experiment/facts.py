@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
+from framepath.actions import Resume, StartOver
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
 from framepath.results.records import Result
@@ -31,12 +32,13 @@ def check_expected(side: PlannedSide, result: Result) -> None:
         if (found := getattr(result.system, name)) != expected:
             raise FramepathError(
                 f"Side {side.name} is not set: {name} is {'unknown' if found is None else _text(found)}, "
-                f"and the plan expects {_text(expected)}. {_again(side)}"
+                f"and the plan expects {_text(expected)}. {_how_to_set(side)}",
+                Resume(),
             )
 
 
-def _again(side: PlannedSide) -> str:
-    return f"{(side.manual or 'Set it').rstrip('.')}. Then run the same command again."
+def _how_to_set(side: PlannedSide) -> str:
+    return f"{(side.manual or 'Set it').rstrip('.')}."
 
 
 def check_change_was_made(
@@ -56,16 +58,23 @@ def check_change_was_made(
         if alike := [other.name for other, theirs in others if theirs.get(name) == facts[name]]:
             raise FramepathError(
                 f"The change was not made: {found}. The machine is still set as for {alike[0]}. "
-                f"{_again(side)}"
+                f"{_how_to_set(side)}",
+                Resume(),
             )
-        tell(Notice(f"The machine has changed: {found}. If you didn't mean that, start again with --force."))
+        tell(
+            Notice(
+                f"The machine has changed: {found}. If you didn't mean that, the visits don't compare.",
+                StartOver(),
+            )
+        )
     if not (earlier[index] or side.expect) and (
         alike := [other.name for other, theirs in others if theirs == facts]
     ):
         tell(
             Notice(
                 f"No recorded fact tells {side.name} from {alike[0]}. If the change is to something that "
-                "`framepath doctor --json` lists, it was not made: start again with --force."
+                "framepath records, it was not made.",
+                StartOver(),
             )
         )
     boots = {

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from framepath.events import Notice, Status, Tell
 from framepath.measure.messages import Finish, Snapshot
 from framepath.measure.stimulus import SIGNALS_PER_S
-from framepath.results.experiment import ExperimentRecord, rounds_of
+from framepath.results.experiment import rounds_of
 from framepath.results.modes import MODES
 from framepath.session.experiment.facts import RESTART, check_change_was_made
 from framepath.session.experiment.folder import Folder
@@ -111,11 +111,6 @@ def ask_for_next(schedule: Schedule, folder: Folder, tell: Tell) -> None:
     folder.drop_replaced()
     folder.save_record()
     tell(Notice(f"{place} of {len(visits)} visits are done."))
-
-
-def next_step_text(record: ExperimentRecord) -> str:
-    step = (record.next_step or "").rstrip(".")
-    return f"Next is {record.next_side}: {step}. Then run the same command again."
 
 
 def tell_what_is_left(folder: Folder, tell: Tell) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Unpack, cast
 
 from msgspec.structs import replace
 
+from framepath.actions import Resume
 from framepath.analysis.experiment.summary import check_question, describe_experiment
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, tell_nobody
@@ -35,7 +36,7 @@ from framepath.session.supervisor import stop_reason
 
 
 def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
-    """Refuses whatever is wrong with a plan from `make_plan`, and runs nothing."""
+    """Checks a plan from `make_plan`, and gives its rounds and each side's job. It runs nothing."""
     figures = check_question(plan.metrics, plan.threshold)
     common = plan.options
     if plan.runs is None:
@@ -110,8 +111,8 @@ def run_experiment(
             with suppress(FramepathError):
                 folder.save_record()
         if folder.has_results() and not by_hand:
-            going_on = "" if folder.record.complete else " The same command goes on from there."
-            tell(Notice(f"The rounds that were finished are in {path}.{going_on}"))
+            action = None if folder.record.complete else Resume()
+            tell(Notice(f"The rounds that were finished are in {path}.", action))
         raise
 
 

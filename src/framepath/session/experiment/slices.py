@@ -27,7 +27,7 @@ SCREEN_WAIT_SHARE = 0.1
 
 
 class Recording:
-    """Each side's result. It holds whole rounds alone."""
+    """Each side's result, which holds only whole rounds."""
 
     def __init__(self, session: ExperimentSession, described: list[Result]) -> None:
         self.session, self.results = session, described
