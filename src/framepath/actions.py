@@ -8,14 +8,22 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-OptionValues: TypeAlias = dict[str, bool | int | str]
-"""By the Python functions' keywords. A text in capitals is for the user to fill in."""
+OptionValues: TypeAlias = dict[str, bool | int | str | None]
+"""By the Python functions' keywords. A text in capitals is for the user to fill in; None leaves one out."""
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
 
 
 def _flags(options: OptionValues) -> str:
-    names = ("-o" if name == "output" else "--" + name.replace("_", "-") for name in options)
-    pairs = zip(names, options.values(), strict=True)
-    return " ".join(name if value is True else f"{name} {value}" for name, value in pairs)
+    given = ((_flag(name), value) for name, value in options.items() if value is not None)
+    return " ".join(flag if value is True else f"{flag} {value}" for flag, value in given)
+
+
+def _options_hint(options: OptionValues) -> str:
+    used = [f"Use {flags}."] if (flags := _flags(options)) else []
+    return " ".join(used + [f"Leave out {_flag(name)}." for name, value in options.items() if value is None])
 
 
 class Action(Struct, frozen=True, tag_field="kind"):
@@ -44,7 +52,7 @@ class Measure(Action, frozen=True, tag="measure"):
 
     @property
     def hint(self) -> str:
-        return f"Use {_flags(self.options)}." if self.options else ""
+        return _options_hint(self.options)
 
 
 class TrySetting(Action, frozen=True, tag="try_setting"):
@@ -65,7 +73,7 @@ class Experiment(Action, frozen=True, tag="experiment"):
 
     @property
     def hint(self) -> str:
-        return f"Use {_flags(self.options)}." if self.options else f"See: {self.COMMAND}"
+        return _options_hint(self.options) or f"See: {self.COMMAND}"
 
 
 class AddRuns(Action, frozen=True, tag="add_runs"):
@@ -123,7 +131,7 @@ class Selftest(Action, frozen=True, tag="selftest"):
 
 
 class Record(Action, frozen=True, tag="record"):
-    HINT = "`framepath record` does that."
+    HINT = "Or use `framepath record`."
 
 
 class Import(Action, frozen=True, tag="import"):

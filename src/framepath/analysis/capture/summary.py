@@ -9,7 +9,9 @@ from framepath.analysis.capture.warnings import warnings_of
 from framepath.analysis.distribution import Distribution, present
 from framepath.analysis.public import Json, as_json
 from framepath.analysis.summary_head import Summary, head_of
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
+from framepath.findings import capture as log
+from framepath.findings.frames import too_few_frames
 from framepath.results.capture import CAPTURE_SERIES, SAMPLED_COLUMN, Capture
 from framepath.results.marks import NS_PER_MS, NS_PER_S, Floats, Table
 from framepath.results.records import Result
@@ -31,15 +33,11 @@ ESTIMATE_AGREEMENT = 0.1
 FRAMES_FOR_LOW = {1: 500, 0.1: 1000}
 # Display intervals that vary under this share as much as the presents do were paced by something.
 PACED_SHARE = 0.5
-WHY_NO_SERIES = {
-    "mangohud": "MangoHud logs only the time between frames.",
-    "capframex_linux": "CapFrameX for Linux logs no more than the driver's present timing gives it.",
-}
 
 
 class CaptureSummary(Summary, kw_only=True):
     capture: CaptureFigures
-    warnings: list[ResultWarning]
+    warnings: list[Finding]
 
     def as_json(self) -> Json:
         fields = as_json(self)
@@ -106,7 +104,7 @@ def describe_capture(result: Result) -> CaptureSummary:
         one_percent_low_fps=low_fps(frame_time_ms, 1),
         point_one_percent_low_fps=low_fps(frame_time_ms, 0.1),
         not_displayed_share=int((own & discarded).sum()) / tracked if tracked else None,
-        choice=_choice(capture),
+        choice=log.why_chosen(capture),
         generation=generation,
         displayed_one_percent_low_fps=low_fps(seen_ms, 1),
         displayed_point_one_percent_low_fps=low_fps(seen_ms, 0.1),
@@ -155,34 +153,20 @@ def _generation(
 
 
 def _missing(figures: CaptureFigures) -> dict[str, str]:
-    untimed = WHY_NO_SERIES.get(figures.log_format or "", "The log doesn't record it.")
-    reasons = {name: untimed for name, series in figures.series.items() if not series.count}
+    untimed = log.series_not_logged(figures.log_format)
+    reasons: dict[str, str] = {name: untimed for name, series in figures.series.items() if not series.count}
     if figures.displayed_fps is None:
-        reasons["displayed_fps"] = "The log doesn't say when frames reached the screen."
+        reasons["displayed_fps"] = log.no_screen_times()
     if figures.not_displayed_share is None:
-        reasons["not_displayed_share"] = "The log doesn't say which frames reached the screen."
+        reasons["not_displayed_share"] = log.no_screen_states()
     for prefix, name in ("", "frame_time"), ("displayed_", "display_interval"):
         count = figures.series[name].count
         for low, needed in ("one_percent", FRAMES_FOR_LOW[1]), ("point_one_percent", FRAMES_FOR_LOW[0.1]):
             if count < needed and (figures.generation or not prefix):
-                few = f"Too few frames: {count:,} of {needed:,}."
-                reasons[f"{prefix}{low}_low_fps"] = reasons.get(f"{prefix}fps", few)
+                reasons[f"{prefix}{low}_low_fps"] = reasons.get(f"{prefix}fps", too_few_frames(count, needed))
     if figures.frames is None:
-        sampled = "The log holds a sample of the frames, not every one."
         lost = "frames", "frame_time", "one_percent_low_fps", "point_one_percent_low_fps", "stutters"
-        reasons |= dict.fromkeys(lost, sampled)
+        reasons |= dict.fromkeys(lost, log.only_sampled())
         if figures.average_fps is None:
-            reasons["average_fps"] = "The log's sampled frames are too few or too uneven for an estimate."
+            reasons["average_fps"] = log.samples_too_uneven()
     return reasons
-
-
-def _choice(capture: Capture) -> str:
-    count = capture.other_stream_count + 1
-    return {
-        "only": "It is the log's only swap chain.",
-        "option": f"It was asked for, of the log's {count} swap chains.",
-        "most_frames": f"It has the most frames, of the log's {count} swap chains."
-        if all(other.rows <= capture.rows for other in capture.other_streams)
-        else f"It is the game with the most frames, of the log's {count} swap chains.",
-        "only_game": f"It is the only game among the log's {count} swap chains.",
-    }.get(capture.chosen_by, f"It is one of the log's {count} swap chains.")

@@ -16,7 +16,7 @@ STORAGE = "Look for a program that is reading or writing a lot, and update the s
 GRAPHICS = "Try another version of the graphics driver, and close overlays and hardware monitors."
 DEVICES = "Unplug USB devices one at a time, and try a lower polling rate for the mouse."
 SENSORS = "Close hardware monitors and lighting software, and update the firmware."
-SHARING = "Look for a busy program among the suspects, or keep framepath off that CPU with --pin-consumer."
+SHARING = "Look for a busy program among the suspects, or keep framepath on another CPU."
 HANDLERS = (INTERRUPT, DPC)
 KNOWN = (
     (HANDLERS, r"wdf01000\.sys", "any driver built on Windows' driver framework, most often USB", DEVICES),

@@ -11,6 +11,14 @@ from framepath.analysis.causes.charges import charge_block, stored_spans
 from framepath.analysis.causes.known_culprits import advice_on
 from framepath.analysis.run.tails import MIN_SIGNALS, Tails
 from framepath.analysis.run.timeline import TimedBlock, Timeline
+from framepath.findings.run import too_few_for_a_tail
+from framepath.findings.tracing import (
+    events_lost,
+    mode_not_measured,
+    not_traced,
+    nothing_to_trace,
+    spans_damaged,
+)
 from framepath.results.marks import MISSING, NS_PER_MS, NS_PER_S
 from framepath.results.records import Result
 from framepath.results.trace import (
@@ -23,9 +31,6 @@ from framepath.results.trace import (
     path_end_ns,
 )
 
-NOT_TRACED = "This run was not traced. Add --trace to name the cause of its spikes."
-NO_SIGNALS = "Only Baseline and Loaded are traced, and this run has no block of either."
-DAMAGED = "The spans in this result are damaged."
 MAX_FRAME_SPANS = 40
 
 
@@ -88,9 +93,8 @@ def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tail
     working = any(map(stored_spans, timeline.blocks))
     reason = next((trace.reason for trace in traces if trace.reason), None)
     if not working and not reason:
-        reason = (
-            DAMAGED if traces else NO_SIGNALS if result.settings.trace and not timeline.blocks else NOT_TRACED
-        )
+        unmeasured = result.settings.trace and not timeline.blocks
+        reason = spans_damaged() if traces else nothing_to_trace() if unmeasured else not_traced()
     baseline, loaded = (
         _describe_mode(
             result,
@@ -119,14 +123,15 @@ def _describe_mode(
     traced = [block for block in blocks if block.record.trace]
     charged = [found for block in traced if (found := charge_block(block, software_gpu=software_gpu))]
     if not charged:
-        return ModeCauses(reason=(reason or DAMAGED) if blocks else "It was not measured.", suspects=suspects)
+        reason = (reason or spans_damaged()) if blocks else mode_not_measured()
+        return ModeCauses(reason=reason, suspects=suspects)
     ledger = Ledger(charged)
     count = len(ledger.path_ms)
     if count < MIN_SIGNALS:
-        blame, reason = Blame(), f"The slowest 1% needs {MIN_SIGNALS} traced signals, and there are {count}."
+        blame, reason = Blame(), too_few_for_a_tail(count, MIN_SIGNALS, traced=True)
     else:
         blame = find_blame(ledger, virtual=bool(result.system.virtual_machine))
-        reason = None if blame.slow_signals else "Too many events were lost. Use a smaller --signals."
+        reason = None if blame.slow_signals else events_lost()
     return ModeCauses(
         **asdict(blame),
         reason=reason,

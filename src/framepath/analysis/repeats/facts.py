@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from framepath.actions import KeepApart
 from framepath.analysis.public import as_json
 from framepath.errors import FramepathError
 from framepath.results.records import Result, Settings
@@ -20,13 +21,14 @@ UNLISTED = {
 }
 # The system and other programs change these by themselves, so runs that differ in them are still repeats.
 UNSTEADY = {
-    "system.timer_resolution_ms",
-    "system.gpu_interrupt_affinity",
-    "presentation.presentmon_mode",
-    "presentation.refresh_hz",
-    "capture.present_mode",
+    "system.timer_resolution_ms": "timer resolution in ms",
+    "system.gpu_interrupt_affinity": "CPUs for the GPU's interrupt",
+    "presentation.presentmon_mode": "way of presenting",
+    "presentation.refresh_hz": "refresh rate",
+    "capture.present_mode": "way of presenting",
 }
-FREE_TO_VARY = UNSTEADY | {
+FREE_TO_VARY = {
+    *UNSTEADY,
     "settings.seed",
     "calibration.complexity",
     "framepath_version",
@@ -112,7 +114,7 @@ def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
     """Refuses results that mix machines or settings: their spread would pass for noise."""
     mixed = {fact: values for fact, values in Facts(results).values.items() if len(values) > 1}
     if "kind" in mixed:
-        raise FramepathError(f"{name} mixes benchmarks and captures. Keep each kind in a folder of its own.")
+        raise FramepathError(f"{name} mixes benchmarks and captures.", KeepApart())
     # A run that was cut short may not have learnt how its frames were presented.
     finished = Facts([result for result in results if result.complete])
     listed = [
@@ -124,7 +126,8 @@ def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
         more = f"; and {len(listed) - 3} more" if len(listed) > 3 else ""
         raise FramepathError(
             f"{name} mixes machines or settings ({'; '.join(listed[:3])}{more}), so its runs are not "
-            "repeats. Keep each machine and setting in a folder of its own."
+            "repeats.",
+            KeepApart(),
         )
 
 

@@ -9,7 +9,7 @@ from framepath.analysis.figures import Figure
 from framepath.analysis.run.timeline import Timeline
 from framepath.analysis.run.warnings import find_warnings
 from framepath.analysis.samples import Samples
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
 from framepath.results.marks import NS_PER_MS
 from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
@@ -47,7 +47,7 @@ class Run:
         return means_ms
 
     @cached_property
-    def warnings(self) -> list[ResultWarning]:
+    def warnings(self) -> list[Finding]:
         if capture := self.samples.capture:
             return capture.warnings
         return find_warnings(self.result, self.samples.timeline)

@@ -8,14 +8,17 @@ import numpy as np
 
 from framepath.analysis.comparison.focus import LATENCIES, cpu_figures
 from framepath.analysis.figures import FIGURES, MEAN, MEDIAN, SCORE, Figure, figure_at, figures_of
+from framepath.analysis.names import series_name
 from framepath.analysis.public import Json, as_json
-from framepath.analysis.repeats.facts import fact_text, usable_repeats
+from framepath.analysis.repeats.facts import usable_repeats
 from framepath.analysis.repeats.run_figures import Run
 from framepath.analysis.repeats.sides import Side
 from framepath.analysis.repeats.warnings import about_the_repeats
 from framepath.analysis.run.score import COMPONENTS
 from framepath.analysis.run.warnings import BUSY_CORES, STEAL_CORES
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
+from framepath.findings import repeats as findings
+from framepath.results.modes import LOAD_MODES
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 
@@ -23,14 +26,6 @@ MAX_VARIATION = 0.01
 # A reading explains a figure if it moves at least this much between runs, and in step with the figure.
 MIN_CLOCK_CHANGE = 0.01
 MIN_CORRELATION = 0.7
-STAGE_ADVICE = {
-    "signal_to_consumer_wake": "Try --pin-consumer, and look at the CPU's idle states.",
-    "cpu_processing": "Hold the CPU's clock steady, and try --pin-consumer.",
-    "submit_start_to_gpu_begin": "Look at the power saving of the GPU and its bus, and try --pin-consumer.",
-    "gpu_execution": "Check the GPU's cooling and power limit, and close other GPU programs.",
-}
-BARE_METAL_ADVICE = "Measure on bare metal."
-GENERAL_ADVICE = "Let the machine settle, or use a longer preset."
 
 
 class FigureSpread(NamedTuple):
@@ -62,7 +57,7 @@ class Spread:
     boots: int | None
     figures: dict[str, FigureSpread]
     score_reason: str | None
-    warnings: list[ResultWarning]
+    warnings: list[Finding]
 
     def as_json(self) -> Json:
         return as_json(vars(self) | {"figures": {key: each.as_json() for key, each in self.figures.items()}})
@@ -120,15 +115,12 @@ def _spread(side: Side, figure: Figure) -> FigureSpread:
     )
 
 
-def _disagreement(side: Side, figure: Figure, variation: float) -> ResultWarning:
+def _disagreement(side: Side, figure: Figure, variation: float) -> Finding:
     runs = [run for run in side.runs if run.value(figure) is not None]
-    finding = f"{'The score' if figure is SCORE else figure.key} varies by {variation:.1%} between runs"
     part = _varying_component(runs) if figure is SCORE else figure
     stage = _varying_stage(runs, part)
-    if places := [place for place in (part.key if figure is SCORE else None, stage) if place]:
-        finding += f", most of all in {' and there in '.join(places)}"
-    cause, next_step = _explanation(side, runs, part, stage)
-    return ResultWarning("runs_disagree", variation, f"{finding}.", cause, next_step, figure=figure.key)
+    places = [*([part.phrase] if figure is SCORE else []), *([series_name(stage)] if stage else [])]
+    return findings.runs_disagree(figure, variation, places, _explanation(side, runs, part, stage))
 
 
 def _largest_share(parts: dict[str, list[float]]) -> str:
@@ -157,8 +149,7 @@ def _varying_stage(runs: list[Run], figure: Figure) -> str | None:
     return _largest_share(parts) if parts else None
 
 
-def _explanation(side: Side, runs: list[Run], figure: Figure, stage: str | None) -> tuple[str, str]:
-    """The likely cause and the next step."""
+def _explanation(side: Side, runs: list[Run], figure: Figure, stage: str | None) -> findings.Explanation:
     mode, series = figure.mode, figure.series
     times_ms = [run.value(figure) or 0.0 for run in runs]
 
@@ -170,39 +161,25 @@ def _explanation(side: Side, runs: list[Run], figure: Figure, stage: str | None)
         in_step = sign * np.corrcoef(readings, times_ms)[0, 1] >= MIN_CORRELATION
         return (min(readings), max(readings)) if in_step else None
 
-    if mode == "loaded" and stage == "gpu_execution" and len(side.complexities) > 1:
-        return (
-            f"The runs were calibrated apart, to complexity {fact_text(*side.complexities)}.",
-            "Give them one load with --runs or --load-from.",
-        )
-    for name, least, who, next_step in (
-        ("other_cpu_cores", BUSY_CORES / 2, "Other processes used", "Close them and run again."),
-        ("steal_cores", STEAL_CORES / 2, "The hypervisor withheld", BARE_METAL_ADVICE),
-    ):
+    if mode in LOAD_MODES and stage == "gpu_execution" and len(side.complexities) > 1:
+        return findings.calibrated_apart(side.complexities)
+    for name, least in ("other_cpu_cores", BUSY_CORES / 2), ("steal_cores", STEAL_CORES / 2):
         if (cores := span(name, 1)) and cores[1] - cores[0] >= least:
-            return f"{who} {cores[0]:.2f} to {cores[1]:.2f} cores, more in the slower runs.", next_step
+            return findings.cores_taken(*cores, by_host=name == "steal_cores")
 
     on_gpu = (stage or series) in ("gpu_execution", "gpu")
     on_cpu = (stage or series) in (*CONSECUTIVE[:3], "cpu_single", "cpu_multi")
     throttled = [any(block.telemetry.gpu_throttling for block in run.result.blocks) for run in runs]
     if not on_cpu and any(throttled) and throttled[int(np.argmax(times_ms))]:
-        cause = f"The GPU was throttled in {sum(throttled)} of {len(runs)} runs."
-        return cause, STAGE_ADVICE["gpu_execution"]
-    for name, applies, chip, next_step in (
-        ("gpu_clock_mhz", not on_cpu, "GPU", "Let it warm up, or lock its clock."),
-        ("cpu_mhz", not on_gpu, "CPU", "Check its cooling, and the governor or power plan."),
-    ):
+        return findings.throttled(sum(throttled), len(runs))
+    for name, applies in ("gpu_clock_mhz", not on_cpu), ("cpu_mhz", not on_gpu):
         if applies and (mhz := span(name, -1)) and mhz[1] - mhz[0] >= MIN_CLOCK_CHANGE * mhz[1]:
-            return f"The {chip} ran at {mhz[0]:.0f} to {mhz[1]:.0f} MHz, lower in the slower runs.", next_step
+            return findings.clock_varied(*mhz, gpu=name == "gpu_clock_mhz")
 
     if figure.statistic.is_tail:
-        return "A p99 rests on a run's few slowest samples.", "Use a longer preset."
+        return findings.few_slow_samples()
     if mode == "capture":
-        return "A capture records nothing about the machine's state.", "Capture the same scene for longer."
+        return findings.state_not_logged()
     boots = len({run.result.system.boot_id for run in runs})
-    cause = "No recorded clock or load moves with it" + (
-        f"; the runs span {boots} boots." if boots > 1 else "."
-    )
-    if on_cpu and side.first.system.virtual_machine:
-        return f"{cause} A virtual machine's host can slow its CPUs unseen.", BARE_METAL_ADVICE
-    return cause, STAGE_ADVICE.get("gpu_execution" if on_gpu else stage or "", GENERAL_ADVICE)
+    virtual_cpu = on_cpu and bool(side.first.system.virtual_machine)
+    return findings.unexplained("gpu_execution" if on_gpu else stage, boots, virtual_cpu=virtual_cpu)

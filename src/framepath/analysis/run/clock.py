@@ -5,7 +5,11 @@ from msgspec import Struct
 
 from framepath.analysis.distribution import percentile
 from framepath.analysis.run.timeline import Timeline
+from framepath.findings import Reason
+from framepath.findings.marks import no_frame_placed
+from framepath.findings.score import clock_too_coarse
 from framepath.results.marks import MISSING, NS_PER_MS, to_ms
+from framepath.results.modes import MODES
 from framepath.results.records import Result
 
 COARSEST_FIRST = ("bracketed", "per_frame", "driver")
@@ -29,7 +33,7 @@ def describe_clock(result: Result, timeline: Timeline) -> Clock:
     frames = timeline["first_of_frame"] == 1
     reason = None
     if method is None:
-        reason = result.workload.no_gpu_reason or "No frame could be placed on the CPU's clock."
+        reason = result.workload.no_gpu_reason or no_frame_placed()
     return Clock(
         method=method,
         uncertainty_ms=float(timeline["clock_uncertainty_ns"].max()) / NS_PER_MS if method else None,
@@ -48,14 +52,11 @@ def possible_shift_ms(timeline: Timeline) -> float:
     )
 
 
-def too_coarse_for_a_score(timeline: Timeline) -> str | None:
+def too_coarse_for_a_score(timeline: Timeline) -> Reason | None:
     for mode in dict.fromkeys(block.record.mode for block in timeline.blocks):
         signals = timeline.of_mode(mode)
         shift_ms, latency_ms = possible_shift_ms(signals), percentile(signals.stage_ms("core_latency"), 50)
         if shift_ms and latency_ms is not None and shift_ms > MAX_UNCERTAINTY_SHARE * latency_ms:
             bracketed = any(block.placement.method == "bracketed" for block in signals.blocks)
-            return (
-                f"The GPU's clock {'is bracketed' if bracketed else 'stops while idle'}, and its "
-                f"±{shift_ms:.3f} ms is over {MAX_UNCERTAINTY_SHARE:.0%} of {mode.title()}'s Core Latency."
-            )
+            return clock_too_coarse(MODES[mode], shift_ms, MAX_UNCERTAINTY_SHARE, bracketed=bracketed)
     return None

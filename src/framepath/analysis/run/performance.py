@@ -6,6 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from framepath.analysis.distribution import Distribution
+from framepath.analysis.names import series_name
+from framepath.findings.run import no_speed_tests, output_was_wrong
 from framepath.results.marks import PERFORMANCE_TESTS, Floats, to_ms
 from framepath.results.records import Block, Result
 
@@ -37,6 +39,11 @@ def performance_blocks(result: Result) -> list[Block]:
     return [block for block in result.blocks if block.mode == "performance"]
 
 
+def failed_tests(result: Result) -> list[str]:
+    """The names of those that computed wrong output."""
+    return sorted({series_name(test) for block in result.blocks for test in block.failed_checks})
+
+
 def unit_times_ms(blocks: Iterable[Block], test: str) -> Floats:
     """Time a unit of work; NaN where the work's output was wrong."""
     parts: list[Floats] = [np.empty(0)]
@@ -50,12 +57,12 @@ def unit_times_ms(blocks: Iterable[Block], test: str) -> Floats:
 def describe_performance(result: Result) -> Performance:
     blocks = performance_blocks(result)
     tests = {test: Distribution.of(unit_times_ms(blocks, test)) for test in PERFORMANCE_TESTS}
-    failed = sorted({test for block in blocks for test in block.failed_checks})
-    reason = None
+    failed = failed_tests(result)
+    reason: str | None = None
     if not blocks:
-        reason = "The run has no Performance block."
+        reason = no_speed_tests()
     elif failed:
-        reason = f"The output of {', '.join(failed)} was wrong, so those times are left out."
+        reason = output_was_wrong(failed)
     elif result.workload.no_gpu_reason:
         reason = result.workload.no_gpu_reason
     frame_ms = tests["combined"].mean_ms

@@ -10,8 +10,11 @@ from msgspec import Struct
 
 from framepath.analysis.distribution import PERCENTILES, Distribution, levels, present, samples_needed
 from framepath.analysis.run.clock import possible_shift_ms, too_coarse_for_a_score
-from framepath.analysis.run.performance import performance_blocks, unit_times_ms
+from framepath.analysis.run.performance import failed_tests, performance_blocks, unit_times_ms
 from framepath.analysis.run.timeline import Timeline
+from framepath.findings import Reason
+from framepath.findings import score as no_score
+from framepath.findings.run import output_was_wrong
 from framepath.results.marks import MISSING, NS_PER_MS, PERFORMANCE_TESTS, Floats
 from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
@@ -114,39 +117,34 @@ def describe_score(result: Result, timeline: Timeline) -> Score:
     return Score(value=value, reason=reason, ci_low=low, ci_high=high, components=components)
 
 
-def reason_withheld(result: Result, timeline: Timeline) -> str | None:
-    calibration = result.calibration
+def reason_withheld(result: Result, timeline: Timeline) -> Reason | None:
     if result.settings.inject_ms:
-        return "A delay was injected."
+        return no_score.delay_injected()
     if not result.complete:
-        return "The run is incomplete."
+        return no_score.run_incomplete()
     if result.workload.backend == "none":
-        return "No GPU was measured, so its components are missing."
-    if failed := sorted({test for block in result.blocks for test in block.failed_checks}):
-        return f"The Performance test computed wrong output in {', '.join(failed)}."
+        return no_score.gpu_not_measured()
+    if failed := failed_tests(result):
+        return output_was_wrong(failed)
     if result.presentation.present_mode == "fifo":
-        return "The display paced the frames (FIFO). Use --headless, or another --present-mode."
-    if calibration.status in ("too_slow", "too_fast"):
-        load = "The reused load misses" if calibration.reused else "The load can't reach"
-        return f"{load} its target of {calibration.target_ms:.2f} ms ({calibration.status})."
+        return no_score.paced_by_display()
+    if result.calibration.status in ("too_slow", "too_fast"):
+        return no_score.load_off_target(result.calibration)
     if reason := too_coarse_for_a_score(timeline):
         return reason
     if (share := held_by_display_share(result, timeline)) > PACED_SHARE:
-        return (
-            f"The display paced the frames: the swap chain held {share:.0%} of the signals. Use --headless."
-        )
+        return no_score.paced_by_display(share)
     return None
 
 
 def _missing_components(
     figures_ms: Mapping[str, float | None], pooled: Mapping[str, Distribution]
-) -> str | None:
-    missing = [key for key, figure_ms in figures_ms.items() if figure_ms is None or figure_ms <= 0]
-    if not missing:
+) -> Reason | None:
+    if all(figure_ms and figure_ms > 0 for figure_ms in figures_ms.values()):
         return None
-    if absent := [name for name, figures in pooled.items() if not figures.count]:
-        return f"Components are missing: {', '.join(absent)}. A score needs all three modes."
-    return f"Components are missing: {', '.join(missing)}. A p99 needs {samples_needed(99)} samples."
+    if not all(figures.count for figures in pooled.values()):
+        return no_score.modes_missing()
+    return no_score.tests_too_short(samples_needed(99))
 
 
 def _jackknife_logs(series: Mapping[str, list[Floats]]) -> list[float]:

@@ -14,7 +14,7 @@ from framepath.analysis.run.tails import Tails, describe_tails
 from framepath.analysis.run.timeline import Timeline, build_timeline
 from framepath.analysis.run.warnings import find_warnings
 from framepath.analysis.summary_head import Summary, head_of
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
 from framepath.results.machine import Telemetry
 from framepath.results.marks import MISSING, NS_PER_S, ScreenFlag, ScreenState
 from framepath.results.modes import LATENCY_MODES
@@ -67,7 +67,7 @@ class RunSummary(Summary, kw_only=True):
     performance: Performance
     score: Score
     blocks: list[BlockSummary]
-    warnings: list[ResultWarning]
+    warnings: list[Finding]
 
     def stage(self, mode: str, name: str) -> Distribution:
         return self.latency_path[mode].get(name) or self.diagnostics[mode][name]

@@ -10,6 +10,7 @@ from framepath.analysis.distribution import levels, present
 from framepath.analysis.periods import period_of_ms
 from framepath.analysis.run.lateness import LateSignals, find_late_signals
 from framepath.analysis.run.timeline import Timeline
+from framepath.findings.run import too_few_for_a_tail
 from framepath.results.marks import MARKS, MISSING, NS_PER_MS, NS_PER_S, Floats, Ints, span_ms
 from framepath.results.stages import CONSECUTIVE
 
@@ -88,9 +89,7 @@ def _describe_tail(timeline: Timeline, origin_ns: int, start: str) -> Tail:
     rows = np.flatnonzero(~np.isnan(latency_ms + sum(stages_ms.values())))
     span = "core_latency" if (start, end) == ("signal", "gpu_end") else f"{start}_to_{end}"
     if len(rows) < MIN_SIGNALS:
-        return Tail(
-            span=span, reason=f"The slowest 1% needs {MIN_SIGNALS} signals, and there are {len(rows)}."
-        )
+        return Tail(span=span, reason=too_few_for_a_tail(len(rows), MIN_SIGNALS))
 
     tail = _slowest(rows, latency_ms, math.ceil(TAIL_SHARE * len(rows)))
     rest = np.setdiff1d(rows, tail, assume_unique=True)
