@@ -13,7 +13,7 @@ OptionValues: TypeAlias = dict[str, bool | int | str | None]
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    return "-o" if name == "output" else "--" + name.replace("_", "-")
 
 
 def _flags(options: OptionValues) -> str:

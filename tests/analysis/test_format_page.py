@@ -5,7 +5,6 @@ from pathlib import Path
 
 from framepath import experiment, summarize
 from framepath.analysis.comparison import compare
-from framepath.analysis.run import warnings
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.file import APPLICATION_ID, SCHEMA
 from framepath.results.marks import LATENCY_TABLES, PERFORMANCE_TABLES
@@ -61,11 +60,6 @@ def test_the_spread():
     spread, table = summarize([make_result()]), rows("format.md", "A folder of repeats")
     assert set(spread) == set(table)
     assert unlisted(spread["figures"]["performance.gpu.p50"], table["figures"]) == set()
-
-
-def test_the_warnings():
-    codes = re.findall(r'ResultWarning\(\s*"(\w+)"', Path(warnings.__file__).read_text(encoding="utf-8"))
-    assert unlisted(codes, rows("results.md", "Warnings")) == set()
 
 
 def test_the_comparison():

@@ -98,8 +98,8 @@ def test_it_is_withheld_with_the_reason(record, fields, reason):
     ("options", "reason"),
     [
         ({"complete": False}, "incomplete"),
-        ({"modes": ("baseline", "loaded")}, "performance.gpu"),
-        ({"modes": ("baseline", "performance")}, "loaded.core_latency"),
+        ({"modes": ("baseline", "loaded")}, "a whole run"),
+        ({"modes": ("baseline", "performance")}, "a whole run"),
         ({"signals": 124}, "500 samples"),
     ],
 )

@@ -127,7 +127,7 @@ def test_a_stall_that_holds_up_the_signal_is_found_from_the_deadline():
     assert worst["latency_ms"] == pytest.approx(worst["marks_ms"]["gpu_end"])
     (warning,) = summary["warnings"]
     assert (warning["code"], warning["value"]) == ("late_signals", pytest.approx(7.07, abs=0.01))
-    assert f"every {late['period_ms']:.0f} ms" in warning["finding"] and "7.1 ms" in warning["finding"]
+    assert f"every {late['period_ms']:.0f} ms" in warning["cause"] and "7.1 ms" in warning["finding"]
 
 
 def test_a_few_late_signals_are_in_the_worst_frames_and_raise_no_warning():

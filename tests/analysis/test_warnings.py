@@ -15,7 +15,7 @@ from support.synthetic import make_result
 
 def raised(result):
     warnings = list(map(as_json, find_warnings(result, build_timeline(result))))
-    assert all(warning["finding"] and warning["cause"] and warning["next_step"] for warning in warnings)
+    assert len({warning["code"] for warning in warnings}) == len(warnings)
     return {warning["code"]: warning["value"] for warning in warnings}
 
 

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from framepath import summarize
 from framepath.analysis.comparison import compare
+from framepath.analysis.names import series_name
 from framepath.analysis.repeats.facts import check_repeats, usable_repeats
 from framepath.analysis.repeats.spread import spread_of
 from framepath.errors import FramepathError
@@ -104,7 +105,7 @@ def test_disagreement_names_the_stage_and_the_reading_that_moves_with_it(
             block.telemetry = replace(block.telemetry, **{reading: value})
     warning = summarize(runs)["warnings"][0]
     assert (warning["code"], warning["figure"]) == ("runs_disagree", BASELINE)
-    assert f"most of all in {stage}." in warning["message"]
+    assert f"most of all in {series_name(stage)}." in warning["message"]
     assert cause in warning["message"]
 
 
@@ -118,7 +119,7 @@ def test_a_virtual_machines_host_is_the_likely_cause_of_an_unsteady_cpu_alone(re
 def test_a_loose_score_names_its_component_and_prints_as_plain_text(repeats):
     runs = [repeats(1, seed=i, label="[red]\x1b[2J", scale={"cpu_multi": 1 + i / 3})[0] for i in range(3)]
     spread = summarize(runs)
-    assert "most of all in performance.cpu_multi.p50" in spread["warnings"][0]["message"]
+    assert "most of all in all-core CPU test" in spread["warnings"][0]["message"]
     out = io.StringIO()
     Console(file=out, width=80).print(spread_summary(spread_of(runs)))
     assert out.getvalue().startswith("[red]\\x1b[2J: 3 runs")

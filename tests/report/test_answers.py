@@ -202,7 +202,7 @@ def test_a_trace_that_failed_gives_its_reason_and_is_not_asked_for_again():
     result = make_result()
     for block in result.blocks[:1] + result.blocks[5:7]:
         block.tables["signals"]["deadline"][::20] -= 5_000_000
-    assert "--trace names the cause" in unwrapped(screen(subject_of([result])))
+    assert "names the cause. Use --trace" in unwrapped(screen(subject_of([result])))
     result.settings = replace(result.settings, trace=True)
     for block in result.blocks:
         block.trace = BlockTrace(source="tracefs", reason="Tracing needs root.")

@@ -25,8 +25,9 @@ def several_streams(capture: Capture, *, desktop: bool) -> Wording:
 @warning(Severity.UNSOUND, rank=2)
 def no_game(application: str | None, *, desktop: bool) -> Wording:
     """The log holds only the desktop and its programs."""
+    what = "the Windows desktop" if desktop else "a desktop program"
     return Wording(
-        f"The log holds no game: {application} is {'the Windows desktop' if desktop else 'a desktop program'}.",
+        f"The log holds no game: {application} is {what}.",
         "The game wasn't drawing, or the capture tool couldn't see it, as with some anti-cheat programs.",
         "Capture again as an administrator, while the game is in front.",
     )

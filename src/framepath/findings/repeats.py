@@ -74,8 +74,9 @@ def throttled(count: int, runs: int) -> Explanation:
 
 
 def clock_varied(least_mhz: float, most_mhz: float, *, gpu: bool) -> Explanation:
+    chip = "GPU" if gpu else "CPU"
     return Explanation(
-        f"The {'GPU' if gpu else 'CPU'} ran at {least_mhz:.0f} to {most_mhz:.0f} MHz, lower in the slower runs.",
+        f"The {chip} ran at {least_mhz:.0f} to {most_mhz:.0f} MHz, lower in the slower runs.",
         "Let it warm up, or lock its clock." if gpu else "Check its cooling, and the governor or power plan.",
     )
 

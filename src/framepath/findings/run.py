@@ -38,7 +38,8 @@ def injected(delays_ms: dict[str, float]) -> Wording:
 @warning(Severity.CARE, rank=2)
 def no_gpu(why: str) -> Wording:
     """No GPU was measured, so only the CPU's stages exist."""
-    return Wording("No GPU was measured, only the CPU's steps.", why, "", Doctor())
+    # The answer's last line says what to do.
+    return Wording("No GPU was measured, only the CPU's steps.", why, "")
 
 
 @warning(Severity.UNSOUND, rank=3)

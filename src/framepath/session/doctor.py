@@ -148,20 +148,20 @@ def _clock(trial: Result, timeline: Timeline) -> GpuClockFound | None:
 
 
 def forecast_score(trial: Result, timeline: Timeline) -> ScoreForecast:
-    reason = reason_withheld(trial, timeline)
+    reason: str | None = reason_withheld(trial, timeline)
     if not reason and np.all(timeline["gpu_end"] == MISSING):
-        reason = "There will be no Core Latency."
+        reason = "No latency will be measured."
     # Its quickest frames, since a GPU speeds up under load.
     lightest_ms = percentile(timeline.stage_ms("gpu_execution"), 10)
     if not reason and lightest_ms and lightest_ms > LOADED_TARGET_MS:
-        reason = f"The lightest frame takes the GPU {lightest_ms:.1f} ms, which is more than Loaded's target."
+        reason = f"The lightest frame takes the GPU {lightest_ms:.1f} ms, more than the load's target."
     return ScoreForecast(reason is None, reason)
 
 
 def _learn_from_trial(found: Survey, trial: Result, timeline: Timeline, clock: GpuClockFound | None) -> None:
     if clock and clock.method is None:
         found.missing["clock"] = (
-            "The GPU's timestamps make no sense, so Core Latency is missing. Update the driver."
+            "The GPU's timestamps make no sense, so latency is missing. Update the driver."
         )
     elif clock and clock.method == "bracketed":
         found.missing["clock"] = (

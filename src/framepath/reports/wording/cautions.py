@@ -3,7 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from framepath.actions import with_hint
 from framepath.analysis.warning import ResultWarning
+from framepath.findings.finding import WARNINGS
 from framepath.reports.text import printable
 from framepath.reports.wording.answer import Caution, Severity
 from framepath.reports.wording.names import plain
@@ -85,6 +89,11 @@ def _severity(warning: ResultWarning) -> Severity:
 
 def caution_of(warning: ResultWarning, about: str = "") -> Caution:
     """`about` says whom it concerns."""
+    if warning.code in WARNINGS:
+        title, step = replace(warning, about=about).title, with_hint(warning.next_step, warning.action)
+        return Caution(
+            warning.code, Severity[warning.severity.name], *map(printable, (title, warning.cause, step))
+        )
     code, template = warning.code, FINDINGS.get(warning.code)
     fits = template and (warning.value is not None or "{" not in template)
     finding = template.format(warning.value) if template and fits else plain(warning.finding)
