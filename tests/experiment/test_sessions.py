@@ -132,6 +132,19 @@ def test_manual_sides_go_on_from_call_to_call():
     assert (record.complete, record.switching, record.next_side, rounds) == (True, "boot", None, [0, 1])
 
 
+@pytest.mark.parametrize(
+    ("side", "step"),
+    [
+        ({"manual": "Turn Fast reboot off", "restart": False}, "Leave the setting as it is"),
+        ({"manual": "Im BIOS umstellen"}, "Leave the setting as it is, and restart"),
+    ],
+)
+def test_a_restart_is_asked_for_by_the_plans_key_and_not_by_its_words(side, step):
+    for _ in range(2):
+        measure(sides={"off": None, "on": side})
+    assert next_step() == f"on: {step}"
+
+
 def test_a_manual_side_is_asked_for_first_and_refused_if_a_fact_shows_that_it_is_not_set(machine):
     machine.set_facts(memory_gib=16)
     sides = {"big": {"manual": "Fit more memory", "expect": {"memory_gib": 99999}}, "small": None}

@@ -24,7 +24,6 @@ from framepath.events import Tell
 from framepath.output import check_output, replacing
 from framepath.results.experiment import ExperimentRecord, is_experiment, read_record
 from framepath.results.reader import result_paths
-from framepath.session.experiment.facts import RESTART
 from framepath.session.experiment.plan import Plan, make_plan, read_plan
 from framepath.session.experiment.run import prepare, run_experiment
 from framepath.session.experiment.schedule import Schedule
@@ -127,7 +126,7 @@ class Trial:
 
     @property
     def restarts(self) -> bool:
-        return any(RESTART.search(side.manual or "") for side in self.plan.sides)
+        return self.plan.needs_restarts
 
     @property
     def visits(self) -> list[str]:
@@ -181,7 +180,10 @@ def _plan_of(library: Library, recipe: Recipe) -> Plan:
         if not (name := checked_name(recipe.name)) or name == REFERENCE:
             raise UsageError("Name the change that you will make, such as: Game Mode on.")
         manual = f"Make the change ({name}){', and restart' if recipe.restart else ''}"
-        return make_plan(sides={REFERENCE: {}, name: {"manual": manual}}, options=options | {"label": name})
+        return make_plan(
+            sides={REFERENCE: {}, name: {"manual": manual, "restart": recipe.restart}},
+            options=options | {"label": name},
+        )
     if recipe.kind == "sweep":
         if not (sweep := SWEEPS.get(recipe.name)):
             raise UsageError("There is no such test. Choose one from the list.")

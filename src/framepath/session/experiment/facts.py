@@ -1,6 +1,5 @@
 """Notices, from the machine's recorded facts, that a side is not set as it should be."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import asdict
@@ -12,7 +11,6 @@ from framepath.results.records import Result
 from framepath.session.experiment.plan import Plan, PlannedSide
 from framepath.session.experiment.vary import option_text
 
-RESTART = re.compile("restart|reboot", re.IGNORECASE)
 # These change by themselves.
 UNSTEADY = ("boot_id", "timer_resolution_ms", "gpu_interrupt_affinity")
 
@@ -83,11 +81,7 @@ def check_change_was_made(
         if other.manual != side.manual or other is side
         for result in results
     }
-    if (
-        now.system.boot_id
-        and now.system.boot_id in boots
-        and any(RESTART.search(other.manual or "") for other in plan.sides)
-    ):
+    if plan.needs_restarts and now.system.boot_id and now.system.boot_id in boots:
         tell(
             Notice(
                 "The machine was not restarted since an earlier visit, so a change that needs that has not "

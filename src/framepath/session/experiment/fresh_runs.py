@@ -10,8 +10,9 @@ from framepath.measure.messages import Finish, Snapshot
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import rounds_of
 from framepath.results.modes import MODES
-from framepath.session.experiment.facts import RESTART, check_change_was_made
+from framepath.session.experiment.facts import check_change_was_made
 from framepath.session.experiment.folder import Folder
+from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Round, Schedule
 from framepath.session.experiment.visiting import TRIAL_SIGNALS, ExperimentSession, duration_text
 from framepath.session.supervisor import check_required
@@ -95,12 +96,12 @@ def measure_boot(session: ExperimentSession) -> None:
         _run(session, side, one)
 
 
-def ask_for_next(schedule: Schedule, folder: Folder, tell: Tell) -> None:
+def ask_for_next(plan: Plan, schedule: Schedule, folder: Folder, tell: Tell) -> None:
     record, left = folder.record, visits_left(schedule, folder)
     visits = [(one, side) for one in schedule.rounds for side in one.order]
     place = visits.index(left[0])
     side, last = record.sides[left[0][1]], record.sides[visits[place - 1][1]] if place else None
-    restart = ", and restart" if any(RESTART.search(other.manual or "") for other in record.sides) else ""
+    restart = ", and restart" if plan.needs_restarts else ""
     if last and last.manual == side.manual:
         # Two visits in one boot would share whatever is peculiar to that boot.
         step = f"Leave the setting as it is{restart}"

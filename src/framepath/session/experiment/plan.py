@@ -33,6 +33,8 @@ class PlannedSide(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True)
     run: str | None = None
     hold: str | None = None
     manual: str | None = None
+    restart: bool = True
+    """Whether the change by hand acts only after a restart."""
     options: dict[str, Any] = {}
     env: dict[str, str] = {}
     expect: dict[str, str | bool | int | float] = {}
@@ -53,6 +55,10 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     threshold: str = "2%"
     options: dict[str, Any] = {}
     vary: dict[str, Any] = {}
+
+    @property
+    def needs_restarts(self) -> bool:
+        return any(side.manual and side.restart for side in self.sides)
 
     def commands(self) -> list[tuple[str, str]]:
         """Every command that it would run, after what it is for: to be shown to whoever didn't write it."""

@@ -84,7 +84,7 @@ def run_experiment(
     folder = Folder(path, plan, schedule, tell, append=append, force=force)
     by_hand = schedule.switching == "boot"
     if by_hand and visits_left(schedule, folder) and not is_set(schedule, folder):
-        ask_for_next(schedule, folder, tell)
+        ask_for_next(plan, schedule, folder, tell)
         return
     whole = folder.whole_rounds()
     rounds = [one for one in schedule.rounds if one.number not in whole]
@@ -99,7 +99,7 @@ def run_experiment(
             elif rounds:
                 (measure_slices if schedule.switching == "slice" else measure_runs)(session, rounds)
             if by_hand and visits_left(schedule, folder):
-                ask_for_next(schedule, folder, tell)
+                ask_for_next(plan, schedule, folder, tell)
                 return
             if by_hand:
                 tell_what_is_left(folder, tell)
