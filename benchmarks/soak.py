@@ -41,7 +41,7 @@ def main() -> None:
         samples = []
         with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             for line in run.stderr:
-                if "Baseline, block" in line:
+                if "Idle, block" in line:
                     samples.append(footprint(run))
         if run.returncode:
             sys.exit(f"The run failed: {line}")

@@ -115,7 +115,7 @@ def test_a_compositor_with_no_seat_is_named(tmp_path):
     with desktops.weston(seat=False) as server:
         run = Measured(tmp_path, *baseline(1, 5), env=server.env | {"DISPLAY": ""})
     assert "no seat" in run.result.presentation.reason
-    assert "Running headless" in run.done.stderr
+    assert "Running without a window" in run.done.stderr
 
 
 def test_doctor_foresees_the_source(weston, mailbox):

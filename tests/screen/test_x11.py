@@ -74,5 +74,5 @@ def test_require_screen_fails_before_measuring(xvfb, tmp_path, has_display):
 @pytest.mark.parametrize("env", [{}, {"DISPLAY": "no-server", "WAYLAND_DISPLAY": "/nonexistent"}])
 def test_with_no_working_display_the_run_goes_headless_and_says_so(tmp_path, env):
     run = Measured(tmp_path, *baseline(1, 5), env=env)
-    assert "Running headless" in run.done.stderr
+    assert "Running without a window" in run.done.stderr
     assert run.summary["latency_path"]["baseline"]["present_call"]["count"] == 0

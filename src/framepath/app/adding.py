@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from framepath.app.actions import error_text
 from framepath.app.library import Library
 from framepath.errors import FramepathError
 from framepath.output import check_output, replacing
@@ -49,7 +50,7 @@ def add(library: Library, uploads: Sequence[Upload], label: str) -> Added:
                 try:
                     added.paths.append(_add_result(library, path, label))
                 except FramepathError as error:
-                    added.refusals.append(str(error).replace(f"{path.parent}{os.sep}", ""))
+                    added.refusals.append(error_text(error).replace(f"{path.parent}{os.sep}", ""))
             else:
                 logs.append(path)
         imports = read_captures(logs)

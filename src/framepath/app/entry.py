@@ -9,9 +9,11 @@ from msgspec import Struct
 from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.analysis.repeats.facts import FREE_TO_VARY, Facts, fact_text
 from framepath.analysis.run.summary import RunSummary
+from framepath.app.actions import error_text
 from framepath.errors import FramepathError
+from framepath.findings import Severity
+from framepath.reports.page import Tile, Tiles
 from framepath.reports.subject import subject_of
-from framepath.reports.wording import Severity, Tile
 from framepath.results.file import SUFFIX
 from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
@@ -51,16 +53,20 @@ def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modif
     entry = Entry(key=key, stamp=stamp, kind="damaged", name=path.name, created_s=modified_s)
     try:
         subject = subject_of([path])
-        answer = subject.answer
+        page = subject.page
     except (FramepathError, OSError) as error:
-        entry.text = str(error).replace(str(path), path.name)
+        entry.text = error_text(error).replace(str(path), path.name)
         return entry
-    entry.tiles, entry.severity = answer.tiles[:LEADING_TILES], answer.severity
-    entry.trust = " ".join([answer.trust, *(caution.finding for caution in answer.cautions[:1])])
+    tiles = [tile for section in page.answer if isinstance(section, Tiles) for tile in section.tiles]
+    entry.tiles, entry.severity = (
+        tiles[:LEADING_TILES],
+        min((w.severity for w in page.warnings), default=None),
+    )
+    entry.trust = " ".join([subject.answer.trust, *(warning.title for warning in page.warnings[:1])])
     if isinstance(subject.summary, ExperimentSummary):
         record = subject.summary.record
         label, created, entry.complete = record.label, record.created_utc, record.complete
-        entry.kind, entry.text, entry.tiles = "experiment", answer.headline, []
+        entry.kind, entry.text, entry.tiles = "experiment", page.headline, []
     else:
         result = subject.results[0]
         label, created, entry.complete = result.label, result.created_utc, result.complete

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from framepath.app.actions import error_text
 from framepath.app.adding import MAX_FILES
 from framepath.app.context import App
 from framepath.app.pages import home, library, progress, reports, tests
@@ -82,7 +83,7 @@ def _route(app: App, method: str, name: str, answer: Page) -> Route:
             try:
                 return answer(app, fields)
             except (FramepathError, OSError) as error:
-                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=str(error))
+                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=error_text(error))
 
     async def respond(fields: Fields) -> Response:
         return answer(app, fields) if light else await run_in_threadpool(in_turn, fields)

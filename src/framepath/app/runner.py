@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from framepath.app.actions import error_text, with_steps
 from framepath.errors import CancelledError, FramepathError
 from framepath.events import Event, Notice, Status, Tell, cancelled_by
 
@@ -60,7 +61,7 @@ class Task:
         except CancelledError:
             self.notes.insert(0, Note("It was cancelled."))
         except (FramepathError, OSError) as error:
-            self.notes.insert(0, Note(str(error), "bad"))
+            self.notes.insert(0, Note(error_text(error), "bad"))
         except Exception as error:
             # The pages must outlive a bug, and must not wait for ever on it.
             traceback.print_exc()
@@ -74,7 +75,7 @@ class Task:
 
     def _tell(self, event: Event) -> None:
         if isinstance(event, Notice):
-            self.notes.append(Note(event.text))
+            self.notes.append(Note(with_steps(event.text, event.action)))
             return
         self.step = event
         if self.paced and event.done and time.monotonic() < self.told_s + STEP_GAP_S:

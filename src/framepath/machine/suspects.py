@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
+from framepath.actions import Measure
 from framepath.events import Notice
 from framepath.recorder import Recorder
 from framepath.results.records import Block
@@ -124,4 +125,6 @@ class Suspects(Recorder):
         busy += [one for one in suspects if (one.per_second or 0) >= MIN_PER_SECOND][:TOLD]
         if busy and not self.traced:
             names = ", ".join(map(_worded, busy))
-            self.tell(Notice(f"{HEADING}: {names}. --trace shows who delayed frames."))
+            self.tell(
+                Notice(f"{HEADING}: {names}. Tracing shows who delayed frames.", Measure({"trace": True}))
+            )

@@ -197,7 +197,7 @@ def run_benchmark(job: Job, send: Callable[[Message], None], on_any_exit: ExitSt
     plan = plan_blocks(job.settings, bench.modes, hardware=bench.hardware)
     ends_s = np.cumsum([0, *(planned.settle_s + planned.signals / SIGNALS_PER_S for planned in plan)])
     for number, planned in enumerate(plan):
-        text = f"{MODES[planned.mode].title}, block {number + 1} of {len(plan)}"
+        text = f"{MODES[planned.mode].name}, block {number + 1} of {len(plan)}"
         send(Status(text, float(ends_s[number] / ends_s[-1])))
         bench.report(bench.measure(planned))
     bench.finish()

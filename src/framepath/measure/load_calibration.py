@@ -44,7 +44,7 @@ class Search:
         times_ms = times_ms[~np.isnan(times_ms)]
         if not len(times_ms):
             raise FramepathError(
-                "The GPU's timestamps make no sense, so Loaded can't be calibrated. "
+                "The GPU's timestamps make no sense, so the load can't be calibrated. "
                 "Update the driver, or run with --only baseline."
             )
         step = CalibrationStep(phase, complexity, float(np.median(times_ms)))

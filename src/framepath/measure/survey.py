@@ -25,7 +25,7 @@ def survey() -> Survey:
     try:
         _add_display(found, backend)
     except NoWindowError as error:
-        found.missing["display"] = f"{error} Runs are headless, with no ScreenTime."
+        found.missing["display"] = f"{error} Runs have no window, and so no time to the screen."
     backend.close()
     return found
 

@@ -14,6 +14,7 @@ from urllib.parse import quote
 import msgspec
 import numpy as np
 
+from framepath.actions import Import
 from framepath.errors import FramepathError
 from framepath.results.capture import CAPTURE_TABLES
 from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, MAX_BYTES, SCHEMA, SUFFIX, checksum
@@ -86,9 +87,7 @@ def _checked_header(path: Path) -> bytes:
     with path.open("rb") as file:
         header = file.read(HEADER_BYTES)
     if not SQLITE_MAGIC.startswith(header[: len(SQLITE_MAGIC)]):
-        raise FramepathError(
-            f"{path} is not a framepath result; if it is a frame log, convert it with `framepath import`."
-        )
+        raise FramepathError(f"{path} is not a framepath result.", Import())
     if len(header) < HEADER_BYTES:
         raise ValueError("it ends inside its header")
     return header

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from framepath.actions import ChooseOutput
 from framepath.errors import FramepathError
 from framepath.output import check_output, replacing
 from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, SCHEMA, checksum
@@ -33,7 +34,7 @@ class ResultWriter:
                     Path(f"{self.path.resolve()}-journal").unlink(missing_ok=True)
         except sqlite3.Error as error:
             raise FramepathError(
-                f"Can't write {self.path}: {error}. Free some space, or choose another place with -o."
+                f"Can't write {self.path}: {error}. The disk may be full.", ChooseOutput()
             ) from error
         self.created = True
 

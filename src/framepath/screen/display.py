@@ -22,7 +22,7 @@ from framepath.screen.source import TRY_PRESENT_WAIT, X11_IS_SILENT, PresentTimi
 if TYPE_CHECKING:
     from framepath.screen.window import Window
 
-HEADLESS = "The run was headless."
+HEADLESS = "The run had no window."
 
 
 class Display(Recorder):
@@ -43,7 +43,9 @@ class Display(Recorder):
     def notice(self) -> str | None:
         if self.source.failure in (None, HEADLESS):
             return None
-        return f"{'No ScreenTime' if self.window else 'Running headless'}. {self.source.failure}"
+        return (
+            f"{'No time to the screen' if self.window else 'Running without a window'}. {self.source.failure}"
+        )
 
     def attend(self) -> None:
         if self.window:

@@ -12,7 +12,7 @@ X11_IS_SILENT = (
     "doesn't offer here. A Wayland session tells it with any driver."
 )
 NO_FEEDBACK = "This compositor lacks the wp_presentation protocol."
-TRY_PRESENT_WAIT = "With --present-mode fifo, a driver that has VK_KHR_present_wait gives an upper bound."
+TRY_PRESENT_WAIT = "In the fifo present mode, a driver that has VK_KHR_present_wait gives an upper bound."
 OUT_OF_VIEW = "the window is hidden, or the screen is off or locked. Keep the window in view during a run."
 
 

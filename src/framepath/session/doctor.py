@@ -176,7 +176,7 @@ def _learn_from_trial(found: Survey, trial: Result, timeline: Timeline, clock: G
     if timed:
         found.missing.pop("screen_time", None)
     elif "window" in found.missing:
-        found.missing["window"] += " The forecast is for `framepath run --headless`."
+        found.missing["window"] += " The forecast is for a run without a window."
     else:
         impossible = (
             f"The times that {presentation.source} gave are impossible. Update the compositor and driver."

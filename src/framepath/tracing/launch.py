@@ -119,4 +119,4 @@ def check_tracing() -> TracingCheck:
             _relay.ask("close")
     if reason:
         return TracingCheck("unavailable", reason)
-    return TracingCheck("ready", "--trace can name the causes of spikes.")
+    return TracingCheck("ready", "Tracing can name the causes of spikes.")

@@ -208,7 +208,7 @@ def add_trace(block: Block, activity: Activity, threads: Threads | None, source:
     block.tables[SPANS_TABLE] = spans
     block.trace = BlockTrace(
         source=source,
-        reason=None if holders else "Events were lost all through a block. Use a smaller --signals.",
+        reason=None if holders else "Events were lost all through a block. Measure in shorter blocks.",
         lost_events=activity.lost_events,
         holders=holders,
         interrupts=interrupt_totals(activity, schedule, *measured_ns),

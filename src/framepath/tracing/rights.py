@@ -13,19 +13,21 @@ from framepath.tracing.tracer.protocol import TraceError
 if sys.platform == "win32":
     from framepath.tracing.tracer.windows import has_rights
 
-    WOULD_ASK = "--trace needs administrator rights for a small tracer, and Windows will ask you for them."
+    WOULD_ASK = "Tracing needs administrator rights for a small tracer, and Windows will ask you for them."
     HOW = (
         "Tracing needs administrator rights. Run it again from a terminal and answer Yes when Windows asks, "
         "or start it from an administrator's terminal."
     )
+    HOW_BY_DIALOG = "Tracing needs administrator rights. Measure again and answer Yes when Windows asks."
 else:
     from framepath.tracing.tracer.linux import has_rights
 
-    WOULD_ASK = "--trace needs root for a small tracer, and will ask you before it uses sudo."
+    WOULD_ASK = "Tracing needs root for a small tracer, and you will be asked first."
     HOW = (
         "Tracing needs root. Run it again from a terminal and agree to start the tracer with sudo. For "
         "scripts, mount tracefs with a group of yours: `mount -o remount,gid=GROUP,mode=770`."
     )
+    HOW_BY_DIALOG = "Tracing needs root. Measure again, and give your password when the desktop asks for it."
 
 __all__ = ["WOULD_ASK", "DeclinedError", "has_rights", "obstacle", "start"]
 
@@ -61,7 +63,7 @@ def start(command: list[str], tell: Tell, *, by_dialog: bool) -> None:
         raise TraceError(HOW)
     tell(Status("Asking for the rights to trace", 0, needs_terminal=not by_dialog))
     if not _elevate(command, by_dialog):
-        raise DeclinedError(HOW)
+        raise DeclinedError(HOW_BY_DIALOG if by_dialog else HOW)
 
 
 if sys.platform == "win32":

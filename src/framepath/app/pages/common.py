@@ -11,12 +11,11 @@ from starlette.datastructures import ImmutableMultiDict, UploadFile
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from framepath.app import desktop
-from framepath.app.advice import for_app
 from framepath.app.context import App
 from framepath.app.library import MAX_NAME_CHARACTERS
 from framepath.app.links import link
 from framepath.errors import UsageError
-from framepath.reports import wording
+from framepath.findings import Severity
 from framepath.reports.html.page import escaping_environment
 from framepath.reports.pages.names import counted, hardware
 from framepath.version import __version__
@@ -68,15 +67,13 @@ def _date_text(when: datetime) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = escaping_environment("framepath.app")
-    environment.filters.update(
-        for_app=for_app, plain=wording.plain, time=time_text, date=_date_text, hardware=hardware
-    )
+    environment.filters.update(time=time_text, date=_date_text, hardware=hardware)
     environment.globals.update(
         link=link,
         counted=counted,
         version=__version__,
         desktop=desktop,
-        Severity=wording.Severity,
+        Severity=Severity,
         MAX_NAME_CHARACTERS=MAX_NAME_CHARACTERS,
     )
     return environment

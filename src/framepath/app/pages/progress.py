@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator
 
 from starlette.responses import Response, StreamingResponse
 
-from framepath.app.advice import for_app
 from framepath.app.context import App
 from framepath.app.pages.common import Fields, go, page, text
 from framepath.app.runner import Task
-from framepath.reports.wording import plain
+from framepath.reports.text import printable
 
 
 def progress(app: App, _fields: Fields) -> Response:
@@ -50,7 +49,7 @@ async def _news(task: Task | None) -> AsyncIterator[str]:
         try:
             while not task.finished:
                 step = task.step
-                news = {"text": for_app(plain(step.text)), "done": step.done, "asks": step.needs_terminal}
+                news = {"text": printable(step.text), "done": step.done, "asks": step.needs_terminal}
                 yield f"data: {json.dumps(news)}\n\n"
                 await changed.wait()
                 changed.clear()

@@ -6,15 +6,17 @@ from markupsafe import Markup
 from msgspec.structs import replace
 from starlette.responses import HTMLResponse, Response
 
+from framepath.actions import NextStep
 from framepath.analysis.repeats.facts import check_repeats
 from framepath.app import trials
-from framepath.app.advice import Button, as_button
+from framepath.app.actions import Button, button_for, with_steps
 from framepath.app.context import App
 from framepath.app.guard import NO_FRAMES
 from framepath.app.library import Library, slug
 from framepath.app.links import link
 from framepath.app.pages.common import Fields, fill, text, texts
 from framepath.errors import UsageError
+from framepath.reports import wording
 from framepath.reports.html import html_page
 from framepath.reports.subject import Subject, subject_of
 from framepath.reports.write import render
@@ -42,9 +44,14 @@ def subject_for(library: Library, keys: list[str]) -> Subject:
 
 def report(app: App, fields: Fields) -> Response:
     keys = texts(fields, "entry")
-    subject, button = subject_for(app.library, keys), None
-    if subject.answer.next_step:
-        subject.answer.next_step, button = as_button(subject.answer.next_step)
+    subject = subject_for(app.library, keys)
+    page, button = subject.page, None
+    page.warnings = [
+        replace(warning, next_step=with_steps(warning.next_step, warning.action)) for warning in page.warnings
+    ]
+    if step := page.next_step:
+        page.next_step, button = NextStep(with_steps(*step)), button_for(step.action)
+        subject.answer.next_step = wording.NextStep(page.next_step.text)
     if keys[0] in trials.unfinished(app.library):
         button = Button("Carry on", link("test", entry=keys[0]))
     toolbar = Markup(fill("toolbar", keys=keys, button=button, notes=app.take_notes()))
@@ -57,7 +64,7 @@ def save(app: App, fields: Fields) -> Response:
     if (form := text(fields, "as")) not in MEDIA_TYPES:
         raise UsageError("A report is saved as a page, a picture or Markdown. Choose one of those.")
     subject = subject_for(app.library, texts(fields, "entry"))
-    name = quote(f"framepath-{slug(subject.answer.title)}.{form}")
+    name = quote(f"framepath-{slug(subject.page.title)}.{form}")
     return Response(
         render(subject, f".{form}"),
         media_type=MEDIA_TYPES[form],

@@ -55,7 +55,7 @@ def _run(session: ExperimentSession, side: int, one: Round) -> None:
         blocks = []
         for mode in one.modes:
             session.applier.sudo.renew()
-            tell(Status(MODES[mode].title, 0))
+            tell(Status(MODES[mode].name, 0))
             blocks.append(session.visit(worker, side, one, mode, tell)[1])
         worker.send(Finish((session.jobs[side].settings,)))
         result = replace(session.receive(worker, side, tell).result, blocks=blocks)
