@@ -51,7 +51,7 @@ def measure(options, planted, *, confined_to=None, generator_on=None):
                     break
             time.sleep(0.01)
         run.wait()
-        causes = describe_run(framepath.load(path)).causes.baseline
+        causes = describe_run(framepath.load(path)).causes.of_mode("baseline")
     if causes.reason:
         sys.exit(causes.reason)
     for sentence in cause_sentences(causes):

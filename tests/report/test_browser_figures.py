@@ -97,7 +97,7 @@ def test_a_benchmark(open_report, tmp_path):
 
 def test_a_traced_runs_worst_frames_show_who_held_the_cpu(open_report):
     traced = subject("run-traced")
-    page, causes = open_report(traced), traced.summary.causes.baseline
+    page, causes = open_report(traced), traced.summary.causes.of_mode("baseline")
     name = causes.culprits[0].name
     assert page.locator("#causes .caption span").first.inner_text() == name
     frame = page.locator("#worst .frame").first

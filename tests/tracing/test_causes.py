@@ -42,7 +42,7 @@ def test_a_hog_is_named_and_a_decoy_is_not(source, tmp_path):
     save(traced_result(source=source), tmp_path / "r.framepath")
     causes = causes_of(load(tmp_path / "r.framepath"))
     assert (causes.status, causes.source, causes.reason, causes.lost_events) == ("ok", source, None, 0)
-    (culprit,) = causes.baseline.culprits
+    (culprit,) = causes.of_mode("baseline").culprits
     assert (culprit.kind, culprit.name, culprit.signals, culprit.phase) == (
         "process",
         "backup",
@@ -50,9 +50,9 @@ def test_a_hog_is_named_and_a_decoy_is_not(source, tmp_path):
         "consumer_wake",
     )
     assert culprit.excess_ms == pytest.approx(3.06, abs=0.02)
-    assert "backup delayed 4 of the 4 slowest frames, by 3.1 ms each" in words(causes.baseline)
-    assert len(causes.baseline.worst) == 5
-    for frame in causes.baseline.worst:
+    assert "backup delayed 4 of the 4 slowest frames, by 3.1 ms each" in words(causes.of_mode("baseline"))
+    assert len(causes.of_mode("baseline").worst) == 5
+    for frame in causes.of_mode("baseline").worst:
         (held,) = [span for span in frame.spans if span.name == "backup"]
         assert (held.thread, held.cpu) == ("consumer", 1)
         assert held.end_ms - held.start_ms == pytest.approx(3.06, abs=0.02)
@@ -70,7 +70,7 @@ def test_nested_handlers_are_charged_exactly_once(source):
 
     causes, alone = causes_of(traced_result(nest, source=source)), causes_of(traced_result(source=source))
     deferred = ("dpc", "ndis.sys") if source == "etw" else ("softirq", "NET_RX")
-    assert excess_by_name(causes.baseline) == pytest.approx(
+    assert excess_by_name(causes.of_mode("baseline")) == pytest.approx(
         {
             ("process", "backup"): alone.baseline.culprits[0].excess_ms - 1.7,
             deferred: 1.1,
@@ -80,8 +80,8 @@ def test_nested_handlers_are_charged_exactly_once(source):
     table = {(row.kind, row.name): (row.count, row.total_ms, row.longest_ms) for row in causes.interrupts}
     assert table[deferred] == pytest.approx((8, 8.8, 1.1))
     assert table["interrupt", "Wdf01000.sys"] == pytest.approx((16, 4.8, 0.4))
-    assert "Wdf01000.sys stands for any driver built on" in words(causes.baseline)
-    blame = causes.baseline
+    assert "Wdf01000.sys stands for any driver built on" in words(causes.of_mode("baseline"))
+    blame = causes.of_mode("baseline")
     parts = blame.minor_ms, blame.gpu_ms, blame.backlog_ms, blame.present_ms, blame.unexplained_ms
     assert sum(parts) + sum(excess_by_name(blame).values()) == pytest.approx(blame.excess_ms)
     assert abs(blame.unexplained_ms) < 0.05
@@ -93,14 +93,14 @@ def test_an_isr_inside_an_isr_inside_a_dpc():
         script.interrupt(1, start + 500_000, start + 2_000_000, "Wdf01000.sys")
         script.interrupt(1, start + 500_000, start + 1_000_000, "gpu.sys")
 
-    found = excess_by_name(causes_of(traced_result(nest, source="etw")).baseline)
+    found = excess_by_name(causes_of(traced_result(nest, source="etw")).of_mode("baseline"))
     expected = {("dpc", "ndis.sys"): 1.3, ("interrupt", "Wdf01000.sys"): 1.0, ("interrupt", "gpu.sys"): 0.5}
     assert {name: found[name] for name in expected} == pytest.approx(expected)
 
 
 @both
 def test_a_delay_in_our_own_work_blames_nobody(source):
-    blame = causes_of(traced_result(source=source, stage="cpu_processing")).baseline
+    blame = causes_of(traced_result(source=source, stage="cpu_processing")).of_mode("baseline")
     assert blame.culprits == []
     assert blame.unexplained_ms == pytest.approx(3, abs=0.05) == blame.own_ms
     assert "No other program, driver or interrupt is to blame" in words(blame)
@@ -110,18 +110,18 @@ def test_a_delay_in_our_own_work_blames_nobody(source):
 @both
 def test_another_thread_of_ours_is_no_culprit(source):
     result = traced_result(lambda script, _, start, end: script.run(1, MAIN, start, end), source=source)
-    assert causes_of(result).baseline.culprits == []
+    assert causes_of(result).of_mode("baseline").culprits == []
 
 
 @both
 def test_a_slow_wake_from_idle_is_said_to_be_one(source):
-    assert list(excess_by_name(causes_of(traced_result(None, source=source)).baseline)) == [
+    assert list(excess_by_name(causes_of(traced_result(None, source=source)).of_mode("baseline"))) == [
         ("idle_exit", "idle")
     ]
 
 
 def test_in_a_virtual_machine_that_is_the_hypervisor():
-    blame = causes_of(traced_result(None, system=System(virtual_machine=True))).baseline
+    blame = causes_of(traced_result(None, system=System(virtual_machine=True))).of_mode("baseline")
     assert blame.culprits == []
     assert blame.hypervisor_ms == pytest.approx(3, abs=0.05)
     assert "virtual machine's host" in words(blame)
@@ -135,7 +135,7 @@ def test_what_runs_while_the_gpu_works_delays_nothing():
             script.run(1, HOG, waits + 100_000, waits + 1_000_000)
             script.deferred(1, waits + 1_100_000, seen - 30_000)
         add_trace(block, script.activity("etw"), THREADS, "etw")
-    blame = causes_of(result).baseline
+    blame = causes_of(result).of_mode("baseline")
     assert blame.culprits == []
     assert blame.gpu_ms == pytest.approx(3, abs=0.05)
     assert "was on the GPU" in words(blame)
@@ -149,7 +149,7 @@ def test_a_thread_that_moves_is_charged_on_each_cpu_and_a_work_item_is_named():
         script.run(1, DECOY + 1, start, end)
 
     result = traced_result(two_queues, names={HOG: "kworker/3:1", DECOY + 1: "second"})
-    first, second = causes_of(result).baseline.culprits
+    first, second = causes_of(result).of_mode("baseline").culprits
     assert (first.name, first.detail, second.name) == ("kworker", "function_abc", "second")
     assert first.excess_ms == pytest.approx(2, abs=0.01)
     assert first.stands_for
@@ -165,9 +165,11 @@ def test_a_frame_in_a_gap_is_unexplained(source):
         add_trace(block, activity, THREADS, source)
     # Typical signals are left on both sides of the gap.
     causes = causes_of(result)
-    assert (causes.lost_events, causes.baseline.culprits) == (2468, [])
+    assert (causes.lost_events, causes.of_mode("baseline").culprits) == (2468, [])
     assert (
-        causes.baseline.unexplained_ms == pytest.approx(causes.baseline.excess_ms) == causes.baseline.lost_ms
+        causes.of_mode("baseline").unexplained_ms
+        == pytest.approx(causes.of_mode("baseline").excess_ms)
+        == causes.of_mode("baseline").lost_ms
     )
     assert "lost 2,468 events" in trace_caveat(causes)
 
@@ -200,7 +202,7 @@ def test_in_a_container_the_threads_are_known_by_their_marks():
 
 
 def test_a_name_stays_text():
-    blame = causes_of(traced_result(names={HOG: "\x1b[2J\n<b>"})).baseline
+    blame = causes_of(traced_result(names={HOG: "\x1b[2J\n<b>"})).of_mode("baseline")
     assert words(blame).startswith("\\x1b[2J\\n<b> delayed")
 
 
@@ -208,7 +210,10 @@ def test_a_name_stays_text():
 def test_damaged_spans_cost_the_causes_alone(column, value):
     result = traced_result(blocks=1)
     result.blocks[0].tables[SPANS_TABLE][column][9] = value
-    assert (causes_of(result).status, causes_of(result).baseline.excess_ms) == ("unavailable", None)
+    assert (causes_of(result).status, causes_of(result).of_mode("baseline").excess_ms) == (
+        "unavailable",
+        None,
+    )
 
 
 def test_too_few_signals_and_no_trace_give_reasons_and_no_zeros():
@@ -227,7 +232,7 @@ def test_a_block_whose_trace_failed_is_left_out_and_said_to_be():
     result = traced_result()
     result.blocks[0].trace = replace(result.blocks[0].trace, reason="It broke.")
     causes = causes_of(result)
-    assert (causes.status, causes.baseline.traced_signals) == ("ok", 200)
+    assert (causes.status, causes.of_mode("baseline").traced_signals) == ("ok", 200)
     assert "It broke." in trace_caveat(causes)
 
 

@@ -1,12 +1,11 @@
-"""Every mode, declared once: what it runs, what it stores, and what it is called.
+"""Every mode, declared once: what it runs, which figures it has, and what it is called.
 
 Results and options name a mode by its key. Other code asks this table about a key, and spells none out.
+This module stays light, because `--help` imports it.
 """
 
 from collections.abc import Iterable
 from typing import NamedTuple
-
-from framepath.results.marks import LATENCY_TABLES, PERFORMANCE_TABLES
 
 
 class Mode(NamedTuple):
@@ -38,10 +37,6 @@ class Mode(NamedTuple):
         """As the manual and the figures' full names have it."""
         return self.key.title()
 
-    @property
-    def tables(self) -> dict[str, tuple[str, ...]]:
-        return dict(LATENCY_TABLES if self.latency else PERFORMANCE_TABLES)
-
 
 BASELINE = Mode(
     "baseline",
@@ -70,6 +65,7 @@ MODES = {mode.key: mode for mode in (BASELINE, LOADED, PERFORMANCE)}
 
 LATENCY_MODES = tuple(key for key, mode in MODES.items() if mode.latency)
 DEFAULT_MODES = tuple(key for key, mode in MODES.items() if mode.default)
+SCORED_LATENCY_MODES = tuple(key for key in LATENCY_MODES if MODES[key].scored)
 LOAD_MODES = tuple(key for key, mode in MODES.items() if mode.needs_load)
 
 

@@ -18,7 +18,7 @@ from framepath.actions import Import
 from framepath.errors import FramepathError
 from framepath.results.capture import CAPTURE_TABLES
 from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, MAX_BYTES, SCHEMA, SUFFIX, checksum
-from framepath.results.marks import MISSING, Table, empty_table
+from framepath.results.marks import LATENCY_TABLES, MISSING, PERFORMANCE_TABLES, Table, empty_table
 from framepath.results.modes import LATENCY_MODES, MODES
 from framepath.results.records import Block, Result
 
@@ -34,7 +34,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 HEADER_BYTES = 100
 WAL_FIELD, WAL_VERSION = 19, 2
 TABLES_BY_MODE: dict[str, Mapping[str, tuple[str, ...]]] = {
-    **{key: mode.tables for key, mode in MODES.items()},
+    **{key: LATENCY_TABLES if mode.latency else PERFORMANCE_TABLES for key, mode in MODES.items()},
     "capture": CAPTURE_TABLES,
 }
 

@@ -11,6 +11,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 from framepath.errors import UsageError
+from framepath.results.modes import MODES
 
 if TYPE_CHECKING:
     from framepath.results.reader import Runs
@@ -59,7 +60,7 @@ class Options(TypedDict, total=False):
     load_from: Annotated[Runs | None, Option("Reuse this result's Loaded complexity.", "RESULT", "path")]
     only: Annotated[
         str | Sequence[str] | None,
-        Option("The modes to measure.", "baseline,loaded,performance", setting="modes"),
+        Option("The modes to measure.", ",".join(MODES), setting="modes"),
     ]
     blocks: Annotated[int | None, Option("Blocks a mode, in place of the preset's.", "N", "number")]
     signals: Annotated[

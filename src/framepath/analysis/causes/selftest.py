@@ -3,6 +3,7 @@
 from framepath.analysis.causes.summary import describe_causes
 from framepath.analysis.run.selftest import Check
 from framepath.analysis.run.timeline import build_timeline
+from framepath.results.modes import BASELINE
 from framepath.results.records import Result
 from framepath.results.trace import PROCESS, UNKNOWN_DRIVER
 
@@ -12,7 +13,7 @@ TRACE_CHECKS = (CULPRIT, INTERRUPTS)
 
 def check_trace(result: Result, planted: str) -> list[Check]:
     causes = describe_causes(result, build_timeline(result))
-    blame = causes.baseline
+    blame = causes.of_mode(BASELINE.key)
     if blame.reason:
         return [
             Check(CULPRIT, "failed", blame.reason),

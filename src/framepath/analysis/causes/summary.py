@@ -20,6 +20,7 @@ from framepath.findings.tracing import (
     spans_damaged,
 )
 from framepath.results.marks import MISSING, NS_PER_MS, NS_PER_S
+from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 from framepath.results.trace import (
     ASLEEP,
@@ -78,13 +79,13 @@ class Causes(Struct, kw_only=True):
     reason: str | None
     """Why there are no causes; or, where the status is `ok`, why some blocks have none."""
     lost_events: int | None
-    baseline: ModeCauses
-    loaded: ModeCauses
+    modes: dict[str, ModeCauses]
+    """In the JSON, each mode's key stands beside `status`."""
     interrupts: list[InterruptRow]
     """Longest first, whether or not they delayed a frame."""
 
     def of_mode(self, mode: str) -> ModeCauses:
-        return self.loaded if mode == "loaded" else self.baseline
+        return self.modes[mode]
 
 
 def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tails] | None = None) -> Causes:
@@ -95,22 +96,21 @@ def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tail
     if not working and not reason:
         unmeasured = result.settings.trace and not timeline.blocks
         reason = spans_damaged() if traces else nothing_to_trace() if unmeasured else not_traced()
-    baseline, loaded = (
-        _describe_mode(
+    modes = {
+        mode: _describe_mode(
             result,
             timeline.of_mode(mode).blocks,
             [frame.signal_id for frame in tails[mode].worst] if tails else [],
             reason,
         )
-        for mode in ("baseline", "loaded")
-    )
+        for mode in LATENCY_MODES
+    }
     return Causes(
         status="ok" if working else "unavailable",
         source=traces[0].source if working else None,
         reason=reason,
         lost_events=sum(trace.lost_events for trace in traces) if working else None,
-        baseline=baseline,
-        loaded=loaded,
+        modes=modes,
         interrupts=_interrupt_table(traces),
     )
 

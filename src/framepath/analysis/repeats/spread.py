@@ -18,7 +18,7 @@ from framepath.analysis.run.score import COMPONENTS
 from framepath.analysis.run.warnings import BUSY_CORES, STEAL_CORES
 from framepath.findings import Finding
 from framepath.findings import repeats as findings
-from framepath.results.modes import LOAD_MODES
+from framepath.results.modes import BASELINE, LOAD_MODES
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 
@@ -99,7 +99,7 @@ def _figures(result: Result) -> list[Figure]:
     if result.kind == "capture":
         figures += [figure_at("capture", series, MEAN) for series in LATENCIES]
     without_gpu = result.capture is None and result.workload.backend == "none"
-    return figures[:1] + (cpu_figures("baseline") if without_gpu else []) + figures[1:]
+    return figures[:1] + (cpu_figures(BASELINE.key) if without_gpu else []) + figures[1:]
 
 
 def _spread(side: Side, figure: Figure) -> FigureSpread:

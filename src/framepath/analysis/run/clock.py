@@ -9,7 +9,7 @@ from framepath.findings import Reason
 from framepath.findings.marks import no_frame_placed
 from framepath.findings.score import clock_too_coarse
 from framepath.results.marks import MISSING, NS_PER_MS, to_ms
-from framepath.results.modes import MODES
+from framepath.results.modes import MODES, SCORED_LATENCY_MODES
 from framepath.results.records import Result
 
 COARSEST_FIRST = ("bracketed", "per_frame", "driver")
@@ -53,7 +53,7 @@ def possible_shift_ms(timeline: Timeline) -> float:
 
 
 def too_coarse_for_a_score(timeline: Timeline) -> Reason | None:
-    for mode in dict.fromkeys(block.record.mode for block in timeline.blocks):
+    for mode in SCORED_LATENCY_MODES:
         signals = timeline.of_mode(mode)
         shift_ms, latency_ms = possible_shift_ms(signals), percentile(signals.stage_ms("core_latency"), 50)
         if shift_ms and latency_ms is not None and shift_ms > MAX_UNCERTAINTY_SHARE * latency_ms:

@@ -9,6 +9,7 @@ from framepath.analysis.distribution import Distribution
 from framepath.analysis.names import series_name
 from framepath.findings.run import no_speed_tests, output_was_wrong
 from framepath.results.marks import PERFORMANCE_TESTS, Floats, to_ms
+from framepath.results.modes import PERFORMANCE
 from framepath.results.records import Block, Result
 
 MEANINGS = {
@@ -36,7 +37,7 @@ class Performance(Struct, kw_only=True):
 
 
 def performance_blocks(result: Result) -> list[Block]:
-    return [block for block in result.blocks if block.mode == "performance"]
+    return [block for block in result.blocks if block.mode == PERFORMANCE.key]
 
 
 def failed_tests(result: Result) -> list[str]:

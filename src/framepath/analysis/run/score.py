@@ -16,7 +16,7 @@ from framepath.findings import Reason
 from framepath.findings import score as no_score
 from framepath.findings.run import output_was_wrong
 from framepath.results.marks import MISSING, NS_PER_MS, PERFORMANCE_TESTS, Floats
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.modes import SCORED_LATENCY_MODES
 from framepath.results.records import Result
 
 MODEL = "framepath-1"
@@ -78,7 +78,7 @@ def series_by_block(result: Result, timeline: Timeline) -> dict[str, list[Floats
         f"{mode}.core_latency": [
             block.samples_ms("core_latency") for block in timeline.of_mode(mode).by_block()
         ]
-        for mode in LATENCY_MODES
+        for mode in SCORED_LATENCY_MODES
     }
     for test in PERFORMANCE_TESTS:
         series[f"performance.{test}"] = [unit_times_ms([block], test) for block in performance_blocks(result)]
@@ -90,7 +90,7 @@ def held_by_display_share(result: Result, timeline: Timeline) -> float:
     if result.presentation.present_mode is None:
         return 0.0
     shares = [0.0]
-    for mode in LATENCY_MODES:
+    for mode in SCORED_LATENCY_MODES:
         held = []
         for block in timeline.of_mode(mode).blocks:
             previous_end_ns = np.append(MISSING, block.frames["gpu_end"])[block.frame_rows]
@@ -170,7 +170,9 @@ def _jackknife_logs(series: Mapping[str, list[Floats]]) -> list[float]:
 
 def _clock_error(figures_ms: Mapping[str, float | None], timeline: Timeline) -> float:
     """How far a coarse GPU clock could move the score's logarithm."""
-    shifts_ms = {f"{mode}.core_latency": possible_shift_ms(timeline.of_mode(mode)) for mode in LATENCY_MODES}
+    shifts_ms = {
+        f"{mode}.core_latency": possible_shift_ms(timeline.of_mode(mode)) for mode in SCORED_LATENCY_MODES
+    }
     return sum(
         part.weight * shifts_ms.get(part.series, 0) / (figures_ms[key] or math.inf)
         for key, part in COMPONENTS.items()

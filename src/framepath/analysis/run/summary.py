@@ -7,6 +7,7 @@ from msgspec.structs import asdict, replace
 from framepath.analysis.capture.summary import CaptureSummary, describe_capture
 from framepath.analysis.causes.summary import Causes, describe_causes
 from framepath.analysis.distribution import Distribution, percentile
+from framepath.analysis.public import Json
 from framepath.analysis.run.clock import Clock, describe_clock
 from framepath.analysis.run.performance import Performance, describe_performance
 from framepath.analysis.run.score import Score, describe_score
@@ -68,6 +69,11 @@ class RunSummary(Summary, kw_only=True):
     score: Score
     blocks: list[BlockSummary]
     warnings: list[Finding]
+
+    def as_json(self) -> Json:
+        fields = super().as_json()
+        fields["causes"] |= fields["causes"].pop("modes")
+        return fields
 
     def stage(self, mode: str, name: str) -> Distribution:
         return self.latency_path[mode].get(name) or self.diagnostics[mode][name]
