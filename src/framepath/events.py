@@ -23,6 +23,8 @@ class Status(NamedTuple):
 class Notice(NamedTuple):
     text: str
     action: Action | None = None
+    code: str = ""
+    """For a notice that other code must recognise."""
 
 
 Event: TypeAlias = Status | Notice

@@ -18,6 +18,7 @@ from framepath.analysis.run.performance import MEANINGS
 from framepath.analysis.run.score import scores_by_round
 from framepath.analysis.samples import CPU_PATH, FRAME_INTERVAL, Samples
 from framepath.errors import UsageError
+from framepath.findings.repeats import side_has_no_score, side_lacks, too_few_samples
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.marks import PERFORMANCE_TESTS, Floats
 from framepath.results.modes import LATENCY_MODES, MODES, PERFORMANCE, Mode
@@ -143,7 +144,7 @@ class Figure:
         """For a figure that can't be read. None if its series was not measured at all."""
         if not any(map(len, self.samples_by_block_ms(samples))):
             return None
-        return f"A {self.statistic.name} needs {self.statistic.samples_needed} samples in a run."
+        return too_few_samples(self.phrase, self.statistic.samples_needed)
 
 
 class ScoreFigure(Figure):
@@ -160,7 +161,7 @@ class ScoreFigure(Figure):
         return []
 
     def why_missing(self, samples: Samples, side: str) -> str | None:
-        return f"{side} has no score. {samples.score.reason}"
+        return side_has_no_score(side, samples.score.reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +176,7 @@ class RateFigure(Figure):
 
     def why_missing(self, samples: Samples, side: str) -> str | None:
         reason = samples.capture.capture.missing.get(self.field) if samples.capture else None
-        return reason and f"{side} lacks it. {reason}"
+        return reason and side_lacks(side, reason)
 
 
 def _groups(blocks: list[Floats], needed: int) -> list[Floats]:

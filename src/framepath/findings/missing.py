@@ -14,7 +14,7 @@ class Reason(str):
     action: Action | None
 
 
-def reason(wording: Callable[Values, str | tuple[str, Action]]) -> Callable[Values, Reason]:
+def reason(wording: Callable[Values, str | tuple[str, Action | None]]) -> Callable[Values, Reason]:
     """Makes an entry of a function that gives a sentence, or a sentence and an action."""
 
     @wraps(wording)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from framepath.actions import Action, AddRuns, Measure
-from framepath.findings import Severity, Wording, warning
+from framepath.findings import Severity, Wording, action_of, reason, warning
 from framepath.findings.run import COOLING, SERIOUS_DRIFT
 
 if TYPE_CHECKING:
@@ -55,6 +55,21 @@ def runs_disagree(figure: "Figure", variation: float, places: list[str], why: Ex
         figure.key,
         Severity.CARE if variation >= SERIOUS_DRIFT else None,
     )
+
+
+@reason
+def too_few_samples(figure: str, needed: int) -> str:
+    return f"It takes {needed} samples in a run to judge {figure}."
+
+
+@reason
+def side_has_no_score(side: str, why: str | None) -> tuple[str, Action | None]:
+    return f"{side} has no score. {why}", action_of(why)
+
+
+@reason
+def side_lacks(side: str, why: str) -> str:
+    return f"{side} lacks it. {why}"
 
 
 def calibrated_apart(complexities: list[float]) -> Explanation:

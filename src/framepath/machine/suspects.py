@@ -22,7 +22,7 @@ from framepath.results.trace import DPC, INTERRUPT, MAX_NAME_CHARACTERS, PROCESS
 MIN_INTERVAL_S = 1.5
 MIN_CORES, MIN_PER_SECOND = 0.02, 200
 KEPT, TOLD = 8, 5
-HEADING = "Suspects, busy during this run"
+NOTICE_CODE = "suspects"
 # "36:  0  156244  PCI-MSIX-0000:00:02.0  1-edge  virtio1-req.0". Lines without a number are the CPUs' own.
 DEVICE_LINE = re.compile(r"^ *\d+:((?: +\d+)+) .*  (\S.*)$", re.MULTILINE)
 KERNEL_THREAD_NUMBER = re.compile(r"(?<=[a-z])/(?:u?\d|R-).*")
@@ -125,6 +125,5 @@ class Suspects(Recorder):
         busy += [one for one in suspects if (one.per_second or 0) >= MIN_PER_SECOND][:TOLD]
         if busy and not self.traced:
             names = ", ".join(map(_worded, busy))
-            self.tell(
-                Notice(f"{HEADING}: {names}. Tracing shows who delayed frames.", Measure({"trace": True}))
-            )
+            text = f"Suspects, busy during this run: {names}. Tracing shows who delayed frames."
+            self.tell(Notice(text, Measure({"trace": True}), NOTICE_CODE))

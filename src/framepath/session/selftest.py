@@ -100,7 +100,7 @@ class SelfTest:
 
     def _pass_on(self, event: Event) -> None:
         """Every run names its suspects. The last run's are enough, and only to explain a failure."""
-        if isinstance(event, Notice) and event.text.startswith(suspects.HEADING):
+        if isinstance(event, Notice) and event.code == suspects.NOTICE_CODE:
             self.suspects = event
         else:
             self.tell(event)

@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import Struct
 
 from framepath.analysis.causes.charges import BlockCharges, Charges, Phase
-from framepath.analysis.causes.known_culprits import advice_on
 from framepath.analysis.periods import burst_period_ms
+from framepath.findings.culprits import advice_on
 from framepath.results.marks import NS_PER_MS, Floats, Ints, Mask
 from framepath.results.trace import ASLEEP, CULPRIT_KINDS, IDLE_EXIT, LOST, OWN, Holder
 

@@ -8,9 +8,9 @@ from msgspec.structs import asdict
 
 from framepath.analysis.causes.blame import Blame, Ledger, find_blame
 from framepath.analysis.causes.charges import charge_block, stored_spans
-from framepath.analysis.causes.known_culprits import advice_on
 from framepath.analysis.run.tails import MIN_SIGNALS, Tails
 from framepath.analysis.run.timeline import TimedBlock, Timeline
+from framepath.findings.culprits import advice_on
 from framepath.findings.run import too_few_for_a_tail
 from framepath.findings.tracing import (
     events_lost,

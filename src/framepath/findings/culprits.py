@@ -6,7 +6,7 @@ from typing import NamedTuple
 from framepath.results.trace import DPC, IDLE_EXIT, INTERRUPT, PROCESS, SOFTIRQ
 
 
-class Advice(NamedTuple):
+class Remedy(NamedTuple):
     stands_for: str | None
     what_to_try: str
 
@@ -54,8 +54,8 @@ BY_KIND = {
 }
 
 
-def advice_on(kind: str, name: str) -> Advice:
+def advice_on(kind: str, name: str) -> Remedy:
     for kinds, pattern, stands_for, what_to_try in KNOWN:
         if kind in kinds and re.fullmatch(pattern, name, re.IGNORECASE):
-            return Advice(stands_for, what_to_try)
-    return Advice(None, BY_KIND.get(kind, SHARING))
+            return Remedy(stands_for, what_to_try)
+    return Remedy(None, BY_KIND.get(kind, SHARING))
