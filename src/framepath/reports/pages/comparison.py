@@ -47,7 +47,9 @@ def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
     machines = dict.fromkeys(hardware(side.cpu, side.gpu) for side in sides)
     counts = sorted({side.runs for side in sides})
     runs = counted(counts[0], "run") if len(counts) == 1 else f"{counts[0]} to {counts[-1]} runs"
-    table = _pair_table(comparison) if pair and comparison.unit != "round" else _ranked_table(comparison)
+    score = comparison.reference.figures.get(SCORE.key)
+    whole_runs = comparison.unit != "round" or (score and score.value is not None)
+    table = _pair_table(comparison) if pair and whole_runs else _ranked_table(comparison)
     answer: list[Section] = [*game_bars(comparison), table] if games else [table, *change_plots(comparison)]
     facts, modes = list(_facts(comparison)), modes_key(figure.mode for figure in shown_figures(comparison))
     return Page(
