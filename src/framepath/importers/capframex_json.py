@@ -68,7 +68,7 @@ class Sensor(Struct, rename="pascal"):
     values: Numbers = None
 
 
-class Run(Struct, rename="pascal"):
+class CapFrameXRun(Struct, rename="pascal"):
     capture_data: Arrays | None = None
     sensor_data: msgspec.Raw = msgspec.Raw(b"null")
     sensor_data2: msgspec.Raw = msgspec.Raw(b"null")
@@ -88,15 +88,15 @@ class Info(Struct, rename="pascal"):
     resolution_info: str | None = None
 
 
-class Record(Struct, rename="pascal"):
-    runs: list[Run | None]
+class CapFrameXRecord(Struct, rename="pascal"):
+    runs: list[CapFrameXRun | None]
     info: Info | None = None
 
 
 def read(text: str, name: str) -> list[Log | FramepathError]:
     """A run that can't be read is its error, so that the others are kept."""
     try:
-        record = msgspec.json.decode(text, type=Record, strict=False)
+        record = msgspec.json.decode(text, type=CapFrameXRecord, strict=False)
     except msgspec.ValidationError as error:
         raise FramepathError(
             f"{name} is JSON, but not a CapFrameX record ({str(error)[:200]}). Give the file that CapFrameX "
@@ -113,14 +113,19 @@ def read(text: str, name: str) -> list[Log | FramepathError]:
     for number, run in enumerate(record.runs, 1):
         try:
             logs.append(
-                _log(run or Run(), record.info or Info(), name, number if len(record.runs) > 1 else None)
+                _log(
+                    run or CapFrameXRun(),
+                    record.info or Info(),
+                    name,
+                    number if len(record.runs) > 1 else None,
+                )
             )
         except FramepathError as error:
             logs.append(error)
     return logs
 
 
-def _log(run: Run, info: Info, name: str, number: int | None) -> Log:
+def _log(run: CapFrameXRun, info: Info, name: str, number: int | None) -> Log:
     name = f"{name}, run {number}," if number else name
     arrays = run.capture_data or Arrays()
     if not (rows := len(arrays.ms_between_presents or [])):
@@ -210,7 +215,7 @@ def _switch(value: str | bool | None) -> bool | None:
     return value if isinstance(value, bool) else SWITCH.get((value or "").casefold())
 
 
-def _sensors(run: Run, time_s: Floats) -> dict[str, Floats]:
+def _sensors(run: CapFrameXRun, time_s: Floats) -> dict[str, Floats]:
     """Each sensor's reading at each frame. Their form has changed often, and no figure depends on them."""
     try:
         named = msgspec.json.decode(run.sensor_data2, type=dict[str, Sensor] | None, strict=False) or {}

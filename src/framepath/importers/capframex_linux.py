@@ -29,7 +29,7 @@ MAX_UNTIL_DISPLAYED_MS = 1000
 DURATION_SLACK_S, DURATION_SLACK_SHARE = 2, 0.05
 
 
-class Facts(msgspec.Struct):
+class SidecarFacts(msgspec.Struct):
     """The app writes camel case, and the layer snake case."""
 
     game: str | None = None
@@ -49,15 +49,15 @@ def _lacks(roles: Set[str]) -> str | None:
 DIALECT = Dialect(TIMES | SIGNS, _lacks)
 
 
-def read_facts(path: Path) -> Facts | None:
+def read_facts(path: Path) -> SidecarFacts | None:
     """None for any other file: the frames are as good without."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_FACTS_BYTES:
             return None
-        facts = msgspec.json.decode(path.read_text("utf-8-sig", errors="replace"), type=Facts)
+        facts = msgspec.json.decode(path.read_text("utf-8-sig", errors="replace"), type=SidecarFacts)
     except (OSError, msgspec.DecodeError, RecursionError):
         return None
-    return None if facts == Facts() else facts
+    return None if facts == SidecarFacts() else facts
 
 
 def read(rows: Rows, path: Path) -> Log:
@@ -69,7 +69,7 @@ def read(rows: Rows, path: Path) -> Log:
     until_ms[until_ms > MAX_UNTIL_DISPLAYED_MS] = np.nan
     # A time of 0 means that the driver had no news yet, not that the frame was dropped.
     columns["dropped"] = np.full(len(frame_time_ms), np.nan)
-    stated = read_facts(path.with_suffix(".json")) or Facts()
+    stated = read_facts(path.with_suffix(".json")) or SidecarFacts()
     stated_rows = max(stated.frame_count, stated.app_frame_count)
     stated_s = max(stated.duration_seconds, stated.app_duration_seconds)
     logged_s = float(np.nansum(frame_time_ms.clip(0, 1e9))) / 1000

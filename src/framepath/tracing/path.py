@@ -21,7 +21,7 @@ from framepath.results.trace import (
     path_end_ns,
 )
 from framepath.tracing.activity import IDLE, NOBODY, Activity, Numbering, joined
-from framepath.tracing.schedule import READY, RUNNING, SLEEPING, Piece, Stretch, ThreadSchedule
+from framepath.tracing.schedule import READY, RUNNING, SLEEPING, Piece, ThreadSchedule, ThreadStretch
 from framepath.tracing.tracer.protocol import TraceError
 
 # A thread may wait for a thread that waits for another, as with a software GPU or an X server.
@@ -84,7 +84,9 @@ class Follower:
             holder = self.activity.holder_of(piece.thread, piece.start_ns, note)
         return PathSpan(piece.start_ns, piece.end_ns, cpu, holder)
 
-    def _until_interrupt(self, thread: int, sleep: Stretch, start_ns: int, end_ns: int) -> Iterator[PathSpan]:
+    def _until_interrupt(
+        self, thread: int, sleep: ThreadStretch, start_ns: int, end_ns: int
+    ) -> Iterator[PathSpan]:
         """Only the handlers that ran right up to the wake can have held it back. No process can."""
         pieces = list(self.schedule.cpus[sleep.cpu].pieces(start_ns, sleep.end_ns))
         first, chain_ns = len(pieces), sleep.end_ns

@@ -124,7 +124,7 @@ def _innermost(handlers: Interrupts, times_ns: Ints) -> Ints:
 RUNNING, READY, SLEEPING, UNKNOWN = range(4)
 
 
-class Stretch(NamedTuple):
+class ThreadStretch(NamedTuple):
     """One state of a thread."""
 
     start_ns: int
@@ -148,7 +148,7 @@ class ThreadSchedule:
         require(activity.cpus)
         self.gaps = activity.gaps
         self.cpus = {cpu.number: CpuTimeline(cpu) for cpu in activity.cpus}
-        self._lives: dict[int, tuple[list[int], list[Stretch]]] = {}
+        self._lives: dict[int, tuple[list[int], list[ThreadStretch]]] = {}
         self._notes: dict[tuple[int, int], list[Ints]] = {}
 
     def note(self, thread: int, cpu: int, time_ns: int) -> int | None:
@@ -161,7 +161,7 @@ class ThreadSchedule:
         row = times_ns.searchsorted(time_ns, "right")
         return int(values[row - 1]) if row else None
 
-    def stretches(self, thread: int, start_ns: int, end_ns: int) -> list[Stretch]:
+    def stretches(self, thread: int, start_ns: int, end_ns: int) -> list[ThreadStretch]:
         """Those that overlap the interval. Together they cover it."""
         if thread not in self._lives:
             life = [stretch for stretch in self._life(thread) if stretch.end_ns > stretch.start_ns]
@@ -169,40 +169,40 @@ class ThreadSchedule:
         starts_ns, life = self._lives[thread]
         return life[bisect_right(starts_ns, start_ns) - 1 : bisect_left(starts_ns, end_ns)]
 
-    def _life(self, thread: int) -> Iterator[Stretch]:
+    def _life(self, thread: int) -> Iterator[ThreadStretch]:
         cpus = self.cpus.values()
         events = np.column_stack(_by_time(cpu.switches_of(thread) for cpu in cpus)).tolist()
         wakes = _by_time(cpu.wakes_of(thread) for cpu in cpus)
         moves = _by_time(_of_thread(cpu.events.migrations, thread) for cpu in cpus)
         wake_ns, wake_cpu, waker, move_ns, left = (column.tolist() for column in (*wakes, *moves))
 
-        def queued(start_ns: int, end_ns: int, runs_on: int) -> Iterator[Stretch]:
+        def queued(start_ns: int, end_ns: int, runs_on: int) -> Iterator[ThreadStretch]:
             for move in range(bisect_right(move_ns, start_ns), bisect_left(move_ns, end_ns)):
-                yield Stretch(start_ns, move_ns[move], READY, left[move])
+                yield ThreadStretch(start_ns, move_ns[move], READY, left[move])
                 start_ns = move_ns[move]
-            yield Stretch(start_ns, end_ns, READY, runs_on)
+            yield ThreadStretch(start_ns, end_ns, READY, runs_on)
 
         ran_from_ns = since_ns = FOREVER[0]
         was_in, was_on, was_preempted = False, NOBODY, 0
         for at_ns, is_in, on, is_preempted in events:
             wake = bisect_left(wake_ns, since_ns)
             if is_in == was_in or any(start < at_ns and end > since_ns for start, end in self.gaps):
-                yield Stretch(since_ns, at_ns, UNKNOWN)
+                yield ThreadStretch(since_ns, at_ns, UNKNOWN)
             elif was_in:
-                yield Stretch(since_ns, at_ns, RUNNING if on == was_on else UNKNOWN, on)
+                yield ThreadStretch(since_ns, at_ns, RUNNING if on == was_on else UNKNOWN, on)
                 ran_from_ns = since_ns
             elif was_preempted:
                 yield from queued(since_ns, at_ns, on)
             elif wake < len(wake_ns) and wake_ns[wake] <= at_ns:
-                yield Stretch(since_ns, wake_ns[wake], SLEEPING, wake_cpu[wake], waker[wake])
+                yield ThreadStretch(since_ns, wake_ns[wake], SLEEPING, wake_cpu[wake], waker[wake])
                 yield from queued(wake_ns[wake], at_ns, on)
             elif wake and wake_ns[wake - 1] > ran_from_ns:
                 # It was woken while it was still leaving its CPU.
                 yield from queued(since_ns, at_ns, on)
             else:
-                yield Stretch(since_ns, at_ns, UNKNOWN)
+                yield ThreadStretch(since_ns, at_ns, UNKNOWN)
             since_ns, was_in, was_on, was_preempted = at_ns, is_in, on, is_preempted
-        yield Stretch(since_ns, FOREVER[1], UNKNOWN)
+        yield ThreadStretch(since_ns, FOREVER[1], UNKNOWN)
 
     def runs_at(self, thread: int, times_ns: Ints) -> Mask:
         running: Mask = np.any([cpu.thread_at(times_ns) == thread for cpu in self.cpus.values()], axis=0)

@@ -65,7 +65,7 @@ def _kernel_functions() -> dict[int, str]:
         return {int(row[0], 16): row[2] for row in map(str.split, lines) if row[1] in "tT"}
 
 
-class Session:
+class TracefsSession:
     def __init__(self, name: str) -> None:
         if not INSTANCES.is_dir():
             _mount_privately()

@@ -11,11 +11,13 @@ from multiprocessing.connection import Client
 from framepath.tracing.tracer.protocol import END, Reply, TraceError, socket_address, tracer_command
 
 if sys.platform == "win32":
-    from framepath.tracing.tracer.windows import Session, remove
+    from framepath.tracing.tracer.windows import EtwSession as Session
+    from framepath.tracing.tracer.windows import remove
 
     NO_WINDOW = subprocess.CREATE_NO_WINDOW
 else:
-    from framepath.tracing.tracer.linux import Session, remove
+    from framepath.tracing.tracer.linux import TracefsSession as Session
+    from framepath.tracing.tracer.linux import remove
 
     NO_WINDOW = 0
 

@@ -105,7 +105,7 @@ def remove(name: str) -> bool:
     return not folder.exists()
 
 
-class Session:
+class EtwSession:
     def __init__(self, name: str) -> None:
         self.name = name
         self.log = Path(tempfile.gettempdir(), name, "kernel.etl")
