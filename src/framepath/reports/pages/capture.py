@@ -8,7 +8,7 @@ from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.comparison.focus import LATENCIES
 from framepath.analysis.names import capitalized, series_name
 from framepath.findings import gravest_first
-from framepath.reports.page import Chart, Fact, FactList, Form, Page, Tile, Tiles
+from framepath.reports.page import Chart, Fact, FactList, Form, Page, Panel, Tile, Tiles
 from framepath.reports.pages.capture_details import capture_details, frames_panels
 from framepath.reports.pages.charts import SECONDS
 from framepath.reports.pages.glossary import GAME_GLOSSARY, GAME_KEY
@@ -23,6 +23,7 @@ LATENCY_SPANS = {
     "present_to_screen_time": "from the game handing over a frame to the screen",
 }
 WORST_NAMED = 3
+FRAMES_TITLE = "Each frame's time (lower and flatter is better)"
 TO_COMPARE = NextStep(
     "To test a setting, collect six captures of one scene with each, and compare.", Compare()
 )
@@ -31,7 +32,7 @@ TO_COMPARE = NextStep(
 def capture_page(summary: CaptureSummary, results: Sequence[Result]) -> Page:
     capture, title = summary.capture, summary.label.strip() or summary.capture.application or "A game"
     frames = [
-        Chart([panel], SECONDS, title="Each frame's time (lower and flatter is better)", forms=Form.PICTURE)
+        Chart([Panel(panel.lines[:1], panel.y)], SECONDS, title=FRAMES_TITLE, forms=Form.PICTURE)
         for result in results
         for panel in frames_panels(result, {"frame_time": ()})
     ]

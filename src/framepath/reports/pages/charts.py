@@ -9,7 +9,7 @@ from framepath.analysis.capture.summary import capture_series_ms
 from framepath.analysis.distribution import MIN_SAMPLES_BEYOND, percentile, present
 from framepath.analysis.names import series_name
 from framepath.analysis.run.timeline import build_timeline
-from framepath.reports.page import Axis, Chart, FrameLine, Group, Line, Look, Panel
+from framepath.reports.page import Axis, Chart, Form, FrameLine, Group, Line, Look, Panel
 from framepath.reports.pages.names import stage_name
 from framepath.results.marks import Floats
 from framepath.results.modes import LATENCY_MODES, MODES
@@ -84,7 +84,9 @@ def percentiles(curves: Mapping[str, Sequence[Line]], about: str = "", anchor: s
         "Each step to the right is ten times rarer, so a flat line means a steady PC. "
         f"A line ends where fewer than five frames are slower. {about}"
     )
-    return Group(charts, title="From typical frames to the slowest", note=note.strip(), id=anchor)
+    return Group(
+        charts, title="From typical frames to the slowest", note=note.strip(), id=anchor, forms=Form.HTML
+    )
 
 
 def _headline_samples_ms(result: Result) -> dict[str, Floats]:

@@ -115,8 +115,7 @@ def _contrast(comparison: Comparison, contrast: Contrast) -> Iterator[Section]:
     groups: dict[str, list[Change]] = {}
     for change in contrast.changes.values():
         groups.setdefault(_group_of(change.figure), []).append(change)
-    # A terminal has no folds, so there many sides get their leading figures alone.
-    forms, minor = Form.ALL if len(comparison.contrasts) == 1 else Form.HTML, []
+    minor: list[Section] = []
     for title, changes in groups.items():
         sections, first = list(_changes(title, changes, f"{names[1]} against {names[0]}")), changes[0].figure
         plots = [each for each in sections if isinstance(each, Intervals)]
@@ -125,8 +124,12 @@ def _contrast(comparison: Comparison, contrast: Contrast) -> Iterator[Section]:
         elif any(change.a is not None or change.b is not None for change in changes):
             counts = Counter(row.verdict.text for plot in plots for row in plot.rows)
             tally = ", ".join(f"{text}: {count}" for text, count in counts.items()) or "not compared"
-            minor.append(Group(sections, title=title, note=tally, fold="closed", forms=forms))
-    yield from (_attribution(mode, stages) for mode, stages in contrast.attribution.items() if stages)
+            minor.append(Group(sections, title=title, note=tally, fold="closed", forms=Form.HTML))
+            # A terminal has no folds, so there many sides get their leading figures alone.
+            minor += [Group(sections, forms=Form.TEXT)] if len(comparison.contrasts) == 1 else []
+    for plot in (_attribution(mode, stages) for mode, stages in contrast.attribution.items() if stages):
+        yield Group([plot], title=plot.title, fold="closed", forms=Form.HTML)
+        yield Group([plot], forms=Form.TEXT)
     yield from minor
     if contrast.left_out:
         unlike = "Times to the screen are left out, because the two sides got them from different sources."
@@ -186,7 +189,7 @@ def _attribution(mode: str, stages: Sequence[StageChange]) -> Section:
         for deltas_ms in zip(*((each.delta_mean_ms, each.delta_typical_ms) for each in stages), strict=True)
     )
     note = f"In all {mean}, and {typical} in the middle half of the frames, which leaves out spikes."
-    return Group([change_plot(list(map(row, stages)), figure, unit, title, note)], title=title, fold="closed")
+    return change_plot(list(map(row, stages)), figure, unit, title, note)
 
 
 def _machines(comparison: Comparison) -> Section:

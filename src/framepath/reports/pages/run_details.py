@@ -54,12 +54,14 @@ def run_details(summary: RunSummary, result: Result) -> list[Section]:
         *culprits_section(summary),
         worst_frames_section(summary),
         Group(
-            [*steps, *absent],
+            steps,
             title="Step by step",
             note="The steps follow one another, so their averages add up to the average latency. "
             "Each panel has its own scale.",
             id="path",
+            forms=Form.HTML,
         ),
+        *absent,
         _to_the_screen(summary),
         _percentiles({mode: timeline.of_mode(mode) for mode in modes}),
         run_tables(summary),

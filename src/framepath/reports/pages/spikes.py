@@ -67,7 +67,7 @@ def culprits_section(summary: RunSummary) -> Iterator[Section]:
     if (causes := summary.causes).status != "ok":
         return
     modes = [
-        Group(list(_culprits(causes.of_mode(mode))), title=f"Culprits {MODES[mode].phrase}", half=True)
+        Group(list(_culprits(causes.of_mode(mode), mode)), title=MODES[mode].name, half=True)
         for mode in measured_modes(summary)
     ]
     note = (
@@ -77,7 +77,7 @@ def culprits_section(summary: RunSummary) -> Iterator[Section]:
     yield Group([*modes, *_interrupts(causes)], title="Who caused the spikes", note=note.strip(), id="causes")
 
 
-def _culprits(causes: ModeCauses) -> Iterator[Section]:
+def _culprits(causes: ModeCauses, mode: str) -> Iterator[Section]:
     if causes.reason:
         yield Paragraph(causes.reason, "quiet")
     yield from map(Paragraph, cause_sentences(causes, advice=True))
@@ -102,7 +102,7 @@ def _culprits(causes: ModeCauses) -> Iterator[Section]:
     if sum(part.end for part in parts) > 1.01 * causes.excess_ms:
         note += " Together that is more than they lost, because their other steps were quicker than usual."
     bars = [Bar(part.name, part.text, [part]) if part.end else Bar(part.name, "none") for part in parts]
-    yield Bars(bars, title="Where the extra time went", note=note)
+    yield Bars(bars, title=f"Culprits {MODES[mode].phrase}", note=note)
 
 
 def _interrupts(causes: Causes) -> Iterator[Section]:
@@ -125,7 +125,7 @@ def _interrupts(causes: Causes) -> Iterator[Section]:
 
 def worst_frames_section(summary: RunSummary) -> Section:
     modes = [
-        Group(list(_worst_frames(summary, mode)), title=f"The slowest frames {MODES[mode].phrase}", half=True)
+        Group(list(_worst_frames(summary, mode)), title=MODES[mode].name, half=True)
         for mode in measured_modes(summary)
     ]
     untraced = summary.causes.reason if summary.causes.status != "ok" else None
