@@ -4,11 +4,13 @@ All text is plain and may be a stranger's, just as it was given. Each renderer e
 A number that is missing is None or NaN, and is never drawn.
 """
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import Flag, auto
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from framepath.actions import NextStep
@@ -19,6 +21,9 @@ Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
 Look: TypeAlias = str
 """A colour, and for a bar a pattern too. It is one of `series-0` to `series-5` (sides or modes), `step-0` to
 `step-4` (a frame's steps), `ink`, `muted`, and, for bars alone, `late`, `program`, `system` and `unknown`."""
+
+# Lines differ in dash as well as colour. The two cycles have unlike lengths, so 30 series stay distinct.
+DASHES = ((), (7, 4), (2, 3), (7, 3, 2, 3), (13, 4))
 
 
 class Form(Flag):
@@ -156,6 +161,24 @@ class Bars(Section):
     A first screen draws only the first bar, under the fact whose topic is `topic`."""
     topic: str = ""
 
+    @property
+    def parts(self) -> list[Stretch]:
+        """A piece of each name."""
+        return list({piece.name: piece for bar in self.bars for piece in bar.pieces}.values())
+
+    def as_table(self) -> Table:
+        if not self.shares:
+            return Table([], [[bar.name, bar.text] for bar in self.bars], range(1, 2), title=self.title)
+
+        def cell(bar: Bar, name: str) -> Cell:
+            longest = max(bar.pieces, key=lambda piece: piece.end - piece.start, default=None)
+            cells = (Cell(p.text, "bad" if p is longest else "") for p in bar.pieces if p.name == name)
+            return next(cells, Cell("-"))
+
+        rows = [[Cell(part.name), *(cell(bar, part.name) for bar in self.bars)] for part in self.parts]
+        header = [self.title, *(bar.name for bar in self.bars)]
+        return Table(header, rows, range(1, len(header)))
+
 
 class Interval(NamedTuple):
     name: str
@@ -196,6 +219,23 @@ class Intervals(Section):
     reach: float = 0
     """The axis spans at least this much each way from zero, so that agreement looks like agreement."""
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The two ends of the axis. Only a change goes below zero, whatever an interval says."""
+        drawn = (value for row in self.rows for value in (row.value, *row.ends, *row.samples, *row.band))
+        known = [value for value in drawn if value is not None] or [0]
+        if self.scale == "bars":
+            return 0, max(*known, 0) or 1
+        if self.scale == "change":
+            known += [-self.reach, self.reach]
+        margin = 0.06 * (max(known) - min(known)) or 0.02 * abs(known[0]) or 1
+        low, high = min(known) - margin, max(*known, 0) + margin
+        return low if self.scale == "change" else max(low, 0), high
+
+    def as_table(self) -> Table:
+        rows = [[Cell(f"{row.group} {row.name}".strip()), Cell(row.text), row.verdict] for row in self.rows]
+        return Table([], rows, range(1, 2), title=self.title)
+
 
 class Line(NamedTuple):
     name: str
@@ -205,12 +245,18 @@ class Line(NamedTuple):
     """A missing value leaves a gap."""
     look: Look = "series-0"
     dash: int = 0
-    """0 is solid. There are `DASHES` patterns, and greater numbers go round again."""
+    """Which of `DASHES`. Greater numbers go round again."""
     width: float = 2
     style: Literal["line", "dots", "points", "guide"] = "line"
     """A line; a line with dots; dots alone, each named by its label; or a line that can't be hovered."""
     labels: Sequence[str] = ()
     """One a point: what hovering says before its value."""
+    links: Sequence[str] = ()
+    """One a point: the address that selecting it opens."""
+
+    @property
+    def dashes(self) -> tuple[int, ...]:
+        return DASHES[self.dash % len(DASHES)]
 
 
 class FrameLine(NamedTuple):
@@ -227,6 +273,8 @@ class FrameLine(NamedTuple):
     """For each frame, its note's number from 1, or 0 for none."""
     counted: bool = True
     """False where another line of the chart holds the same frames."""
+    width: float = 0.7
+    dashes: tuple[int, ...] = ()
 
 
 class Axis(NamedTuple):
@@ -246,6 +294,16 @@ class Panel(NamedTuple):
     lines: Sequence[Line | FrameLine]
     y: Axis
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The least and the most that the y axis must hold."""
+        series = (line.y if isinstance(line, Line) else line.values_ms for line in self.lines)
+        values = np.concatenate([[], *(np.asarray(each, float) for each in series)])
+        known = values[~np.isnan(values)]
+        least, most = (float(known.min()), float(known.max())) if len(known) else (0, 0)
+        margin = max(self.y.least_span - (most - least), 0) / 2
+        return least - margin, most + margin
+
 
 class Marker(NamedTuple):
     """An upright line across the panels, or a shaded range if it has an end."""
@@ -259,10 +317,13 @@ class Marker(NamedTuple):
 class Chart(Section):
     """Lines or points, in panels one above another on one x axis. Text leaves it out."""
 
-    DASHES: ClassVar = ((), (7, 4), (2, 3), (7, 3, 2, 3), (13, 4))
     panels: Sequence[Panel]
     x: Axis
     markers: Sequence[Marker] = ()
+
+    @property
+    def legend(self) -> dict[str, Line | FrameLine]:
+        return {line.name: line for panel in self.panels for line in panel.lines if line.name}
 
 
 class Term(NamedTuple):
@@ -293,6 +354,23 @@ class Page:
     credit: str = ""
     """Which release made it, such as "framepath 2.0.0."."""
 
+    @property
+    def severity(self) -> Severity | None:
+        return min((warning.severity for warning in self.warnings), default=None)
+
+    @property
+    def trust(self) -> str:
+        return {
+            None: "Nothing was found that casts doubt on these figures.",
+            Severity.NOTE: "Nothing serious was found.",
+            Severity.CARE: "Read these figures with care.",
+            Severity.UNSOUND: "Don't rely on these figures as they are.",
+        }[self.severity]
+
+    def terms_in(self, text: str) -> list[Term]:
+        words = " ".join(text.split())
+        return [term for term in self.terms if re.search(term.pattern, words, re.IGNORECASE)]
+
 
 def shown(sections: Sequence[Section], form: Form) -> list[Section]:
     """Those that this form has, and that hold something."""
@@ -301,3 +379,11 @@ def shown(sections: Sequence[Section], form: Form) -> list[Section]:
         for each in sections
         if form in each.forms and (not isinstance(each, Group) or shown(each.sections, form))
     ]
+
+
+def flattened(sections: Sequence[Section], form: Form) -> Iterator[Section]:
+    """Each group is followed by what it holds."""
+    for section in shown(sections, form):
+        yield section
+        if isinstance(section, Group):
+            yield from flattened(section.sections, form)

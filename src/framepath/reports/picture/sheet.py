@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D, Bbox
 
+from framepath.reports.text import printable
+
 WIDTH, MARGIN, GUTTER = 10.0, 0.45, 0.4
 INNER = WIDTH - 2 * MARGIN
 DPI = 160
@@ -34,10 +36,11 @@ class Sheet:
 
     def width_of(self, text: str, size: float, *, bold: bool = False) -> float:
         font = FontProperties(size=size, weight="bold" if bold else "normal")
-        return float(self._measurer.get_text_width_height_descent(text, font, False)[0]) / DPI
+        return float(self._measurer.get_text_width_height_descent(printable(text), font, False)[0]) / DPI
 
     def fitted(self, text: str, width: float, size: float) -> str:
         """Cut in the middle, where names that are alike seldom differ."""
+        text = printable(text)
         cut, half = text, min(len(text), LINE_CHARACTERS) // 2
         while half > 2 and (len(cut) > LINE_CHARACTERS or self.width_of(cut, size) > width):
             half -= 1 + half // 16
@@ -69,7 +72,7 @@ class Sheet:
         self.figure.text(
             x,
             -y - size / POINTS_PER_INCH,
-            text,
+            printable(text),
             transform=self._inches,
             size=size,
             color=colour,
@@ -88,7 +91,7 @@ class Sheet:
         most: int = 4,
     ) -> None:
         """A paragraph of `most` lines at most."""
-        lines = self._lines(text, INNER - indent, size, bold)
+        lines = self._lines(printable(text), INNER - indent, size, bold)
         for place, line in zip(range(most), lines, strict=False):
             cut = place == most - 1 and next(lines, None)
             self.put(
@@ -113,6 +116,6 @@ class Sheet:
             axes.set_position((box.x0 / WIDTH, 1 - box.y1 / height, box.width / WIDTH, box.height / height))
         file = io.BytesIO()
         self.figure.savefig(
-            file, format="png", metadata={"Description": description, "Software": "framepath"}
+            file, format="png", metadata={"Description": printable(description), "Software": "framepath"}
         )
         return file.getvalue()

@@ -26,8 +26,9 @@ function addLegendButtons(chart, figure, draw) {
   chart.parentElement.querySelectorAll(".legend li").forEach((entry, place) => {
     const button = element("button", { ariaPressed: "true", title: "Hide or show this line" }, ...entry.childNodes);
     button.onclick = () => {
-      figure.data[place].visible = button.ariaPressed === "false";
-      button.ariaPressed = figure.data[place].visible;
+      const visible = button.ariaPressed === "false";
+      figure.data.filter((trace) => trace.meta === place).forEach((trace) => (trace.visible = visible));
+      button.ariaPressed = visible;
       draw();
     };
     entry.append(button);
@@ -55,6 +56,7 @@ async function start(chart) {
     chart.on("plotly_relayout", (change) => "xaxis.range[0]" in change && zoom.show([...chart.layout.xaxis.range]));
     chart.on("plotly_doubleclick", () => zoom.show(zoom.whole));
   } else addLegendButtons(chart, figure, draw);
+  chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
   matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", draw);
   new ResizeObserver(() => {
     if (!chart.clientWidth || chart.clientWidth === width) return;

@@ -28,8 +28,9 @@ function pictureOf(figure) {
 
 function fileName(figure) {
   const names = [textOf("h1"), figure.querySelector("figcaption b").textContent];
-  const side = figure.closest(".contrast");
-  if (side) names.push(textOf("summary b", side));
+  // Boxes of one kind hold figures of one title.
+  const box = figure.closest("section > details");
+  if (box) names.push(textOf("summary b", box));
   const slug = (name) => (name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-").slice(0, 60);
   return `${names.map(slug).filter(Boolean).join("_")}.png`;
 }
