@@ -62,7 +62,7 @@ def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modif
         tiles[:LEADING_TILES],
         min((w.severity for w in page.warnings), default=None),
     )
-    entry.trust = " ".join([subject.answer.trust, *(warning.title for warning in page.warnings[:1])])
+    entry.trust = " ".join([page.trust, *(warning.title for warning in page.warnings[:1])])
     if isinstance(subject.summary, ExperimentSummary):
         record = subject.summary.record
         label, created, entry.complete = record.label, record.created_utc, record.complete

@@ -4,13 +4,21 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from framepath.cli.options import AsJson
 from framepath.cli.show import Full
 from framepath.errors import UsageError
+
+if TYPE_CHECKING:
+    from framepath.analysis.comparison.result import Comparison
+
+CALIBRATED_NOTE = (
+    "Loaded is calibrated to take the same time on every GPU, so it can't rank GPUs. Performance gpu is one "
+    "fixed frame, so it can."
+)
 
 
 def compare(
@@ -56,21 +64,38 @@ def compare(
     from framepath.analysis.comparison import compare_runs
     from framepath.analysis.comparison.public import comparison_json
     from framepath.reports.export.sides import write_csv
-    from framepath.reports.terminal.comparison import print_aside, print_comparison
+    from framepath.reports.subject import Subject
+    from framepath.reports.terminal.screen import print_page, print_warnings
     from framepath.reports.text import print_json
 
     comparison = compare_runs(sides, metrics=metrics or (), threshold=threshold)
+    subject = Subject(comparison)
     with reader_may_leave():
         if as_json:
             print_json(comparison_json(comparison))
         elif as_csv:
             write_csv(comparison, sys.stdout)
+            # On stderr, what a reader of the table would otherwise miss.
+            if comparison.reference.complexity:
+                print(CALIBRATED_NOTE, file=sys.stderr)
+            print_warnings(subject.page)
         else:
-            print_comparison(comparison, gate=gate, full=full)
-        if as_json or as_csv:
-            print_aside(comparison, warnings=as_csv, gate=gate)
+            print_page(subject.page, full=full)
+        if gate:
+            print_gates(comparison, stderr=as_json or as_csv)
     if gate:
         raise typer.Exit(comparison.exit_code)
+
+
+def print_gates(comparison: "Comparison", *, stderr: bool) -> None:
+    from framepath.reports.text import console, printable
+
+    styles = {"pass": "bold green", "regression": "bold red", "undecided": "bold yellow"}
+    out = console(stderr=stderr)
+    out.line()
+    for each in comparison.contrasts:
+        line = f"Gate for {each.side.name}: {each.gate.status}. {each.gate.reason}"
+        out.print(printable(line), style=styles[each.gate.status])
 
 
 @contextmanager

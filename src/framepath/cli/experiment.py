@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from framepath.actions import Resume, with_hint
-from framepath.cli.compare import reader_may_leave
+from framepath.cli.compare import print_gates, reader_may_leave
 from framepath.cli.options import AsJson, Gate, Metrics, measuring
 from framepath.cli.run import offer_presentmon, print_report_command
 from framepath.cli.show import Full
@@ -69,7 +69,8 @@ def experiment(
     """Rank several settings in a minute, by switching between them twice a second."""
     from framepath.analysis.experiment.summary import describe_experiment
     from framepath.cli.progress import progress_bar
-    from framepath.reports.terminal.comparison import print_aside, print_comparison
+    from framepath.reports.subject import Subject
+    from framepath.reports.terminal.screen import print_page
     from framepath.reports.text import print_json, printable
     from framepath.session.experiment.plan import make_plan
     from framepath.session.experiment.run import run_experiment
@@ -97,9 +98,9 @@ def experiment(
         if as_json:
             print_json(summary.as_json())
         else:
-            print_comparison(summary, full=full)
+            print_page(Subject(summary).page, full=full)
         if gate and summary.comparison:
-            print_aside(summary.comparison, warnings=False, gate=True)
+            print_gates(summary.comparison, stderr=True)
         if step := summary.record.next_step:
             # Last, where it is seen: it is what the user must do now.
             text = with_hint(f"Next is {summary.record.next_side}: {step.rstrip('.')}.", Resume())

@@ -31,6 +31,6 @@ def print_summary_of(source: "Runs", *, as_json: bool, full: bool = False) -> No
     if as_json:
         print_json(subject.as_json())
     else:
-        from framepath.reports.terminal.screens import print_subject
+        from framepath.reports.terminal.screen import print_page
 
-        print_subject(subject, full=full)
+        print_page(subject.page, full=full)

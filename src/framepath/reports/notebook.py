@@ -2,8 +2,10 @@
 
 from html import escape
 
+from framepath.reports.page import FactList, Form, flattened
+from framepath.reports.pages.names import counted
 from framepath.reports.subject import subject_of
-from framepath.reports.wording.names import counted
+from framepath.reports.text import printable
 from framepath.results.records import Result
 
 
@@ -21,18 +23,22 @@ def result_repr(result: Result) -> str:
 
 
 def result_html(result: Result) -> str:
-    answer = subject_of([result]).answer
-    trust = " ".join([answer.trust, *(caution.brief for caution in answer.cautions)])
+    page = subject_of([result]).page
+    lists = (each for each in flattened(page.answer, Form.TEXT) if isinstance(each, FactList))
     rows = [
-        *((finding.topic, finding.text) for finding in answer.findings if finding.essential),
-        ("Trust", trust),
+        *((fact.topic, fact.text) for each in lists for fact in each.facts if fact.essential),
+        ("Trust", " ".join([page.trust, *(warning.brief for warning in page.warnings)])),
     ]
+    left = 'style="text-align:left"'
     cells = "".join(
-        f'<tr><th style="text-align:left">{topic}</th><td style="text-align:left">{escape(text)}</td></tr>'
-        for topic, text in rows
+        f"<tr><th {left}>{_text(topic)}</th><td {left}>{_text(text)}</td></tr>" for topic, text in rows
     )
     # The classes keep a notebook from reading a label's dollar signs as mathematics.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(answer.title)}</b> '
-        f"{escape(answer.machine)}</p><p>{escape(answer.headline)}</p><table>{cells}</table></div>"
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{_text(page.title)}</b> '
+        f"{_text(page.machine)}</p><p>{_text(page.headline)}</p><table>{cells}</table></div>"
     )
+
+
+def _text(text: str) -> str:
+    return escape(printable(text))

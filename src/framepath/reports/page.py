@@ -13,8 +13,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from framepath.actions import NextStep
-from framepath.findings import Finding
+from framepath.actions import NextStep, with_hint
+from framepath.findings import Finding, Severity, action_of
 
 Tone: TypeAlias = Literal["", "good", "bad", "unsure", "quiet"]
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
@@ -125,7 +125,7 @@ class Table(Section):
         self.body = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """A piece of a bar."""
 
     start: float
@@ -139,9 +139,9 @@ class Stretch(NamedTuple):
 class Bar(NamedTuple):
     name: str
     text: str
-    pieces: Sequence[Stretch] = ()
+    pieces: Sequence[Segment] = ()
     note: str = ""
-    beneath: Sequence[Stretch] = ()
+    beneath: Sequence[Segment] = ()
     """A thin second track on the same scale, such as who held the CPU meanwhile. In HTML alone."""
     details: Sequence[Section] = ()
     """What selecting the bar opens, in HTML alone."""
@@ -162,7 +162,7 @@ class Bars(Section):
     topic: str = ""
 
     @property
-    def parts(self) -> list[Stretch]:
+    def parts(self) -> list[Segment]:
         """A piece of each name."""
         return list({piece.name: piece for bar in self.bars for piece in bar.pieces}.values())
 
@@ -233,7 +233,9 @@ class Intervals(Section):
         return low if self.scale == "change" else max(low, 0), high
 
     def as_table(self) -> Table:
-        rows = [[Cell(f"{row.group} {row.name}".strip()), Cell(row.text), row.verdict] for row in self.rows]
+        rows = [
+            [Cell(f"{r.group} {r.name}".strip()), Cell(r.text), Cell(r.note), r.verdict] for r in self.rows
+        ]
         return Table([], rows, range(1, 2), title=self.title)
 
 
@@ -372,12 +374,19 @@ class Page:
         return [term for term in self.terms if re.search(term.pattern, words, re.IGNORECASE)]
 
 
+def hinted(text: str) -> str:
+    """Text that says why something is missing may come with an action. This adds its command."""
+    return with_hint(text, action_of(text))
+
+
 def shown(sections: Sequence[Section], form: Form) -> list[Section]:
     """Those that this form has, and that hold something."""
     return [
         each
         for each in sections
-        if form in each.forms and (not isinstance(each, Group) or shown(each.sections, form))
+        if form in each.forms
+        and not (isinstance(each, Chart) and form is Form.TEXT)
+        and (not isinstance(each, Group) or shown(each.sections, form))
     ]
 
 

@@ -24,7 +24,6 @@ from framepath.reports.pages.comparison import comparison_page
 from framepath.reports.pages.experiment import experiment_page
 from framepath.reports.pages.repeats import repeats_page
 from framepath.reports.pages.run import run_page
-from framepath.reports.wording.answer import Answer
 from framepath.results.experiment import is_experiment
 from framepath.results.file import SUFFIX
 from framepath.results.reader import Runs
@@ -52,10 +51,6 @@ class Subject:
     def page(self) -> Page:
         return PAGES[type(self.summary)](self.summary, self.results or self.sources)
 
-    @cached_property
-    def answer(self) -> Answer:
-        return answer_of(self.summary, self.results)
-
     def as_json(self) -> Json | list[Json]:
         """As `show --json` prints it."""
         summary = self.summary
@@ -66,23 +61,6 @@ class Subject:
         """A comparison itself, or an experiment's once it has one."""
         summary = self.summary
         return summary if isinstance(summary, Comparison) else getattr(summary, "comparison", None)
-
-
-def answer_of(summary: Described, results: Sequence[Result] = ()) -> Answer:
-    """Each kind's wording is imported as it is needed, because the statistics take a second to import."""
-    if isinstance(summary, RunSummary):
-        from framepath.reports.wording.run import run_answer
-
-        return run_answer(summary)
-    from framepath.reports.wording import capture, comparison, repeats
-
-    if isinstance(summary, CaptureSummary):
-        return capture.capture_answer(summary)
-    if isinstance(summary, Spread):
-        return repeats.repeats_answer(summary, results[0].system if results else None)
-    if isinstance(summary, Comparison):
-        return comparison.comparison_answer(summary)
-    return comparison.experiment_answer(summary)
 
 
 def subject_of(sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshold: str = "2%") -> Subject:

@@ -45,11 +45,11 @@ def render(subject: Subject, suffix: str) -> bytes:
     if suffix in (".md", ".markdown"):
         from framepath.reports.markdown import markdown
 
-        return markdown(subject.answer).encode()
+        return markdown(subject.page).encode()
     if suffix == ".png":
-        from framepath.reports.picture.page import picture
+        from framepath.reports.picture.image import picture
 
-        return picture(subject)
-    from framepath.reports.html import html_page
+        return picture(subject.page)
+    from framepath.reports.html.document import html_page
 
-    return html_page(subject).encode()
+    return html_page(subject.page).encode()

@@ -16,7 +16,7 @@ from framepath.app.library import MAX_NAME_CHARACTERS
 from framepath.app.links import link
 from framepath.errors import UsageError
 from framepath.findings import Severity
-from framepath.reports.html.page import escaping_environment
+from framepath.reports.html.document import escaping_environment
 from framepath.reports.pages.names import counted, hardware
 from framepath.version import __version__
 

@@ -16,8 +16,7 @@ from framepath.app.library import Library, slug
 from framepath.app.links import link
 from framepath.app.pages.common import Fields, fill, text, texts
 from framepath.errors import UsageError
-from framepath.reports import wording
-from framepath.reports.html import html_page
+from framepath.reports.html.document import html_page
 from framepath.reports.subject import Subject, subject_of
 from framepath.reports.write import render
 from framepath.results.reader import load
@@ -51,12 +50,11 @@ def report(app: App, fields: Fields) -> Response:
     ]
     if step := page.next_step:
         page.next_step, button = NextStep(with_steps(*step)), button_for(step.action)
-        subject.answer.next_step = wording.NextStep(page.next_step.text)
     if keys[0] in trials.unfinished(app.library):
         button = Button("Carry on", link("test", entry=keys[0]))
     toolbar = Markup(fill("toolbar", keys=keys, button=button, notes=app.take_notes()))
     # The report states the rest of its policy itself, as it must when it is saved.
-    return HTMLResponse(html_page(subject, toolbar), headers={"Content-Security-Policy": NO_FRAMES})
+    return HTMLResponse(html_page(page, toolbar), headers={"Content-Security-Policy": NO_FRAMES})
 
 
 def save(app: App, fields: Fields) -> Response:

@@ -14,8 +14,8 @@ from perfetto.protos.perfetto.trace import perfetto_trace_pb2  # type: ignore[im
 from framepath.analysis.causes.charges import stored_spans
 from framepath.analysis.run.timeline import TimedBlock, build_timeline
 from framepath.errors import FramepathError
+from framepath.reports.pages.causes import KIND_NAMES
 from framepath.reports.text import printable
-from framepath.reports.wording.causes import KIND_NAMES
 from framepath.results.marks import MISSING, ScreenState
 from framepath.results.records import Result
 from framepath.results.trace import CULPRIT_KINDS, PROCESS, SPAN_COLUMNS, TimedRole

@@ -23,7 +23,7 @@ NO_TOOLBAR = Markup()
 def html_page(page: Page, toolbar: Markup = NO_TOOLBAR) -> str:
     """`toolbar` opens the body, and can hold no script. Its buttons take the place of commands."""
     template = _environment().get_template("document.html")
-    return template.render(page=page, toolbar=toolbar, explained=Glossary(page))
+    return template.render(page=page, toolbar=toolbar, explained=Glossary(page, hints=not toolbar))
 
 
 def escaping_environment(package: str) -> jinja2.Environment:

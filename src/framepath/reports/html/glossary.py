@@ -4,7 +4,7 @@ import re
 
 from markupsafe import Markup, escape
 
-from framepath.reports.page import Page, Term
+from framepath.reports.page import Page, Term, hinted
 from framepath.reports.text import printable
 
 _NOT_WORDS = re.compile(r"<script.*?</script>|<[^>]*>", re.DOTALL)
@@ -13,7 +13,8 @@ _NOT_WORDS = re.compile(r"<script.*?</script>|<[^>]*>", re.DOTALL)
 class Glossary:
     """Only a term's first use is a link, so that sentences stay easy to read."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, *, hints: bool) -> None:
+        self._hints = hints
         self._page = page
         self._unlinked = set(page.terms)
         # A name matches first, so that no part of it is taken for a term.
@@ -23,7 +24,7 @@ class Glossary:
         self._pattern = re.compile("|".join(patterns))
 
     def __call__(self, text: str) -> Markup:
-        text, parts, done = printable(text), [], 0
+        text, parts, done = printable(hinted(text) if self._hints else text), [], 0
         for found in self._pattern.finditer(text) if self._unlinked else ():
             if found.lastgroup and (term := self._page.terms[int(found.lastgroup[1:])]) in self._unlinked:
                 self._unlinked.remove(term)

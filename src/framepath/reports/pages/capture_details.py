@@ -20,7 +20,7 @@ from framepath.reports.page import (
     Panel,
     Paragraph,
     Section,
-    Stretch,
+    Segment,
     Table,
 )
 from framepath.reports.pages import charts
@@ -87,7 +87,7 @@ def _stutters(capture: CaptureFigures) -> Iterator[Section]:
             Bar(
                 f"At {one.end_s:.2f} s",
                 duration(one.frame_time_ms),
-                [Stretch(0, one.frame_time_ms, "program")],
+                [Segment(0, one.frame_time_ms, "program")],
             )
             for one in capture.stutters.worst
         ]

@@ -19,7 +19,7 @@ from framepath.reports.page import (
     Panel,
     Paragraph,
     Section,
-    Stretch,
+    Segment,
 )
 from framepath.reports.pages import charts
 from framepath.reports.pages.glossary import MEANINGS
@@ -123,7 +123,7 @@ def _average_frame(summary: RunSummary, mode: str) -> Section:
         own = [piece for piece in pieces if piece.name == name]
         bars.append(Bar(name, duration(mean_ms) + share, own, MEANINGS[name]))
     if total_ms is not None:
-        bars.append(Bar(stage_name("core_latency"), duration(total_ms), [Stretch(0, total_ms)], total=True))
+        bars.append(Bar(stage_name("core_latency"), duration(total_ms), [Segment(0, total_ms)], total=True))
     gap = CONSECUTIVE[len(leading) :]
     note = f"The steps end early. {why_missing(summary, mode, gap[0])}" if gap else ""
     return Bars(bars, title=f"The average frame {MODES[mode].phrase}", note=note, half=True)
@@ -147,7 +147,7 @@ def _screen_bars(summary: RunSummary) -> Iterator[Section]:
     for mode in measured_modes(summary):
         means_ms = _means_ms(summary, mode, "signal_to_present", "signal_to_screen_time", SHOWN)
         bars = [
-            Bar(stage_name(s), duration(ms), [Stretch(0, ms)], total=s == SHOWN) for s, ms in means_ms.items()
+            Bar(stage_name(s), duration(ms), [Segment(0, ms)], total=s == SHOWN) for s, ms in means_ms.items()
         ]
         copy, wait, note = summary.stage(mode, "window_copy"), summary.stage(mode, "window_copy_wait"), ""
         if copy.mean_ms is not None:

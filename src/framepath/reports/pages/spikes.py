@@ -8,7 +8,7 @@ from framepath.analysis.causes.summary import Causes, FrameSpan, ModeCauses
 from framepath.analysis.names import series_name
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail, WorstFrame
-from framepath.reports.page import Bar, Bars, Cell, Group, Look, Paragraph, Section, Stretch, Table
+from framepath.reports.page import Bar, Bars, Cell, Group, Look, Paragraph, Section, Segment, Table
 from framepath.reports.pages.causes import (
     KIND_NAMES,
     cause_sentences,
@@ -40,11 +40,11 @@ HOLDERS_NAMED = 3
 INTERRUPTS_UNFOLDED = 12
 
 
-def _stretch(start_ms: float, length_ms: float, look: Look, name: str) -> Stretch:
-    return Stretch(start_ms, start_ms + length_ms, look, name, duration(length_ms))
+def _stretch(start_ms: float, length_ms: float, look: Look, name: str) -> Segment:
+    return Segment(start_ms, start_ms + length_ms, look, name, duration(length_ms))
 
 
-def stacked(stages_ms: Mapping[str, float]) -> list[Stretch]:
+def stacked(stages_ms: Mapping[str, float]) -> list[Segment]:
     starts_ms = accumulate(stages_ms.values(), initial=0.0)
     return [
         _stretch(start_ms, length_ms, STAGE_LOOKS[stage], stage_name(stage))

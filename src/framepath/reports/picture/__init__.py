@@ -1,1 +1,1 @@
-"""An answer as one picture, drawn by Matplotlib with no window or browser."""
+"""A page as one picture, drawn by Matplotlib with no window or browser."""

@@ -15,7 +15,11 @@ TONES = {"": BLUE, "good": "#1a7f4b", "bad": "#c2352b", "unsure": "#9a6700", "qu
 COLOURS = {
     **{f"series-{n}": c for n, c in enumerate((BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"))},
     **{f"step-{n}": c for n, c in enumerate(("#e69f00", "#56b4e9", GREY, "#cc79a7", BLUE))},
-    **{"ink": INK, "muted": FAINT, "late": "#009e73", "program": "#d55e00", "system": "#009e73"},
+    "ink": INK,
+    "muted": FAINT,
+    "late": "#009e73",
+    "program": "#d55e00",
+    "system": "#009e73",
     "unknown": RULE,
 }
 ROW = 0.5
@@ -138,7 +142,7 @@ def _draw_plot(sheet: Sheet, plot: Intervals, x: float, width: float) -> None:
     sheet.put(x, sheet.y, sheet.fitted(title, width, 11), 10, bold=True)
     axes = sheet.axes(x, top, width, ROW * len(rows))
     for place, row in enumerate(rows):
-        tone, label = row.verdict.tone, ", ".join(filter(None, [row.text, row.verdict.text]))
+        tone, label = row.verdict.tone, ", ".join(filter(None, [row.text, row.note or row.verdict.text]))
         room, ink = width - sheet.width_of(label, 9.5) - 0.2, TONES[tone] if tone in ("good", "bad") else INK
         sheet.put(x, top + ROW * place + 0.03, sheet.fitted(row.name, room, 9.5), 9.5)
         sheet.put(x + width, top + ROW * place + 0.03, label, 9.5, colour=ink, right=True)

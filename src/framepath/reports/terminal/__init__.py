@@ -1,1 +1,1 @@
-"""Answers as text in a terminal."""
+"""A page as text in a terminal."""

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from framepath.actions import with_hint
 from framepath.findings import Severity
-from framepath.reports.page import Bars, FactList, Form, Group, Page, Section, Table, Tiles, flattened
+from framepath.reports.page import Bars, FactList, Form, Group, Page, Section, Table, Tiles, flattened, hinted
 from framepath.reports.terminal.sections import (
     MAX_NAME,
     WIDTH,
@@ -55,6 +55,14 @@ SPACE = ScreenPart(Need.SPACE, [Text()])
 def print_page(page: Page, *, full: bool = False) -> None:
     out = console()
     out.print((whole_page if full else first_screen)(page, out.encoding), soft_wrap=True)
+
+
+def print_warnings(page: Page) -> None:
+    """On stderr, for where stdout holds data."""
+    for warning in page.warnings:
+        console(stderr=True).print(
+            *_warning(with_hint(warning.text, warning.action)), sep="\n", soft_wrap=True
+        )
 
 
 def whole_page(page: Page, encoding: str = "utf-8") -> Text:
@@ -110,6 +118,7 @@ def first_screen(page: Page, encoding: str = "utf-8") -> Text:
 
 def _short(page: Page, text: str) -> str:
     """Or the end of a sentence, which may say what got worse, would be cut."""
+    text = hinted(text)
     for name in sorted(page.names, key=len, reverse=True):
         text = text.replace(name, shortened(printable(name), MAX_NAME))
     return text

@@ -17,9 +17,10 @@ from framepath.reports.page import (
     Intervals,
     Paragraph,
     Section,
-    Stretch,
+    Segment,
     Table,
     Tiles,
+    hinted,
 )
 from framepath.reports.text import ABSENT, printable, shortened
 
@@ -48,7 +49,7 @@ _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:ms|µs|s|FPS|Hz)\b|±)|(?<=±) ")
 
 def wrapped(text: str, style: str = "", head: str = "", indent: int = 0) -> list[Text]:
     """Lines that hang from `head`. An empty text has none."""
-    glued = Text(_BEFORE_UNIT.sub(GLUE, printable(text)))
+    glued = Text(_BEFORE_UNIT.sub(GLUE, printable(hinted(text))))
     lines: list[Text] = []
     for line in glued.wrap(Console(width=WIDTH), WIDTH - indent, overflow="fold") if text else ():
         start = "" if lines else printable(head)
@@ -60,7 +61,7 @@ def wrapped(text: str, style: str = "", head: str = "", indent: int = 0) -> list
 def section_lines(section: Section, encoding: str) -> list[Text]:
     """Of a group, its heading alone."""
     if isinstance(section, Paragraph):
-        return wrapped(f"{section.title} {section.text}".strip(), TONES[section.tone])
+        return wrapped(f"{section.title} {hinted(section.text)}".strip(), TONES[section.tone])
     if isinstance(section, Group):
         return wrapped(section.title, "bold underline") + wrapped(section.note, "dim")
     if isinstance(section, Intervals):
@@ -92,7 +93,7 @@ def _shade(look: str, encoding: str, count: int = 1) -> tuple[str, str]:
     return characters[fine.encode(encoding, "replace").decode(encoding) != fine] * count, colour
 
 
-def _track(pieces: Iterable[Stretch], whole: float, width: int, encoding: str) -> Text:
+def _track(pieces: Iterable[Segment], whole: float, width: int, encoding: str) -> Text:
     track = Text()
     for piece in pieces if whole > 0 else ():
         # Rounding each edge, not each length, keeps the total right.
@@ -134,7 +135,7 @@ def table_lines(table: Table, count: int | None = None) -> list[Text]:
     """`count` of its rows: the first ones and the last, since readers look for the best and the worst."""
     columns = max(map(len, [table.head, *table.body]))
     titles = [shortened(printable(c.key or c.text), MAX_NAME) for c in table.head] or [""] * columns
-    reasons = dict.fromkeys(row[-1].text for row in table.body if len(row) < columns)
+    reasons = dict.fromkeys(hinted(row[-1].text) for row in table.body if len(row) < columns)
     rows = [
         row if len(row) == columns else (row[:-1] + [Cell(ABSENT)] * columns)[:columns] for row in table.body
     ]
@@ -174,6 +175,7 @@ def _kept_columns(table: Table, titles: list[str], rows: list[list[Cell]]) -> li
     widths = {
         at: _longest([*title.split(), *(row[at].text for row in rows)]) for at, title in enumerate(titles)
     }
+    widths = {at: width for at, width in widths.items() if width or not rows}
     for at in table.spare:
         if sum(widths.values()) + GAP * (len(widths) - 1) > WIDTH:
             del widths[at]

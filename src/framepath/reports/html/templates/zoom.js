@@ -1,6 +1,6 @@
 "use strict";
 
-// As in packing.py.
+// As in plotly.py.
 const TICKS_A_SECOND = 10000;
 const US_PER_MS = 1000;
 // A view is cut into this many stretches, and the lowest and highest frame of each is drawn.
