@@ -85,7 +85,8 @@ def test_a_hog_that_holds_up_the_generator_too_is_reported_with_its_period_and_l
     assert tails["from_deadline"]["cause"] == "timer_lateness"
     assert late["period_ms"] == pytest.approx(500, abs=15)
     assert late["count"] >= 7 and late["max_ms"] > 8
-    assert f"up to {late['max_ms']:.1f} ms. It recurs every" in warnings["late_signals"]
+    assert f"up to {late['max_ms']:.1f} ms." in warnings["late_signals"]
+    assert "It recurs every" in warnings["late_signals"]
 
 
 @pytest.mark.linux

@@ -80,7 +80,7 @@ def test_the_export_has_a_row_a_signal(run, tmp_path):
 def test_a_slow_frame_serves_every_pending_signal_and_each_is_charged_its_own_wait(tmp_path):
     run = Measured(tmp_path, *baseline(), "--headless", "--inject", "cpu_processing=35")
     timeline = run.timeline
-    assert "cpu_processing" in run.warnings["injected"] and least_ms(timeline, "cpu_processing") >= 35
+    assert "CPU work" in run.warnings["injected"] and least_ms(timeline, "cpu_processing") >= 35
     assert len(timeline) == 100
     assert timeline["first_of_frame"].sum() < 40
     # A busy machine can hold the generator up, between any two of its steps, for longer than a frame.

@@ -62,7 +62,7 @@ def test_the_validation_layer_would_report_a_missing_barrier(tmp_path):
 def test_a_driver_that_skips_work_is_caught_and_gets_no_figure(tmp_path):
     arguments = "--only", "performance", "--blocks", 1, "--signals", 20
     run = Measured(tmp_path, *arguments, command=faulty("skipped_work"))
-    assert "combined, gpu" in run.warnings["wrong_output"]
+    assert "CPU and GPU test and the GPU test" in run.warnings["wrong_output"]
     assert run.summary["performance"]["gpu"]["p50_ms"] is None
     assert run.summary["performance"]["cpu_single"]["p50_ms"] > 0
 

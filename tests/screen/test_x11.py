@@ -28,7 +28,7 @@ def test_the_present_is_measured_and_screen_time_is_missing_with_its_reason(xvfb
         "x11",
         "immediate",
     )
-    assert "--present-mode fifo" in shown["reason"]
+    assert "fifo present mode" in shown["reason"]
     assert shown["reason"] in run.done.stderr
     assert stages["present_call"]["count"] == stages["signal_to_present"]["count"] == 100
     assert all((stages[name]["count"], stages[name]["mean_ms"]) == (0, None) for name in SCREEN_STAGES)
@@ -48,7 +48,7 @@ def test_present_wait_is_an_upper_bound_in_fifo(xvfb, tmp_path):
 def test_present_wait_is_not_used_where_a_frame_can_be_replaced_and_gamescope_is_named(xvfb, tmp_path):
     env = xvfb.env | {"GAMESCOPE_WAYLAND_DISPLAY": "gamescope-0", "XDG_SESSION_TYPE": "x11"}
     shown = Measured(tmp_path, *baseline(1, 5), env=env, command=faulty("present_wait")).result.presentation
-    assert shown.source is None and "--present-mode fifo" in shown.reason
+    assert shown.source is None and "fifo present mode" in shown.reason
     assert (shown.session_type, shown.compositor) == ("gamescope", "gamescope")
 
 

@@ -72,7 +72,7 @@ def test_nested_handlers_are_charged_exactly_once(source):
     deferred = ("dpc", "ndis.sys") if source == "etw" else ("softirq", "NET_RX")
     assert excess_by_name(causes.of_mode("baseline")) == pytest.approx(
         {
-            ("process", "backup"): alone.baseline.culprits[0].excess_ms - 1.7,
+            ("process", "backup"): alone.of_mode("baseline").culprits[0].excess_ms - 1.7,
             deferred: 1.1,
             ("interrupt", "Wdf01000.sys"): 0.6,
         }
@@ -218,14 +218,14 @@ def test_damaged_spans_cost_the_causes_alone(column, value):
 
 def test_too_few_signals_and_no_trace_give_reasons_and_no_zeros():
     few, untraced = causes_of(traced_result(blocks=1, signals=60)), causes_of(make_result())
-    assert (few.status, few.baseline.excess_ms) == ("ok", None)
-    assert "needs 100" in few.baseline.reason
-    assert (untraced.status, untraced.lost_events, untraced.loaded.unexplained_ms) == (
+    assert (few.status, few.of_mode("baseline").excess_ms) == ("ok", None)
+    assert "needs 100" in few.of_mode("baseline").reason
+    assert (untraced.status, untraced.lost_events, untraced.of_mode("loaded").unexplained_ms) == (
         "unavailable",
         None,
         None,
     )
-    assert "--trace" in untraced.reason
+    assert untraced.reason.action.hint == "Use --trace."
 
 
 def test_a_block_whose_trace_failed_is_left_out_and_said_to_be():

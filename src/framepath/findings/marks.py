@@ -67,10 +67,11 @@ def backlog(mode: Mode, share: float) -> Wording:
 
 
 @warning(Severity.NOTE, rank=3)
-def few_samples(count: int) -> Wording:
+def few_samples(count: int, needed: int) -> Wording:
     """A mode has under 500 signals, so it has no p99, and there is no score."""
     finding = f"The run was too short to judge its slowest frames: {count:,} inputs."
-    return Wording(finding, "", "Run it for longer.", Measure({"signals": None}), count)
+    cause = f"The slowest 1% needs {needed} in each test."
+    return Wording(finding, cause, "Run it for longer.", Measure({"signals": None}), count)
 
 
 @warning(Severity.CARE)

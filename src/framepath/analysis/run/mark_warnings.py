@@ -42,7 +42,7 @@ def about_the_signals(result: Result, timeline: Timeline) -> Iterator[Finding]:
     if behind := {mode: share for mode, share in shares.items() if share > mode.max_backlog_share}:
         yield marks.backlog(*max(behind.items(), key=lambda item: item[1]))
     if modes and (fewest := min(map(len, modes.values()))) < samples_needed(99):
-        yield marks.few_samples(fewest)
+        yield marks.few_samples(fewest, samples_needed(99))
     lateness_ms = percentile(timeline.stage_ms("generator_wake_lateness"), 50)
     if lateness_ms is not None and lateness_ms > COARSE_TIMER_MS:
         yield marks.coarse_timer(lateness_ms)
