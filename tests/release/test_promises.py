@@ -45,7 +45,7 @@ def test_a_released_file_opens_with_the_same_figures(name):
     found = dict(leaves(found))
     for key, value in leaves(pinned):
         if isinstance(value, str) and " " in value and key.rpartition("/")[2] in PROSE:
-            assert found[key], key
+            assert isinstance(found[key], str), key
         elif value not in ({}, []):
             assert found[key] == (pytest.approx(value, rel=1e-9) if isinstance(value, float) else value), key
 

@@ -3,7 +3,7 @@
 Comparing, the gate, tables and charts take Figures. They never parse a key, or ask a result's kind.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
@@ -289,9 +289,10 @@ FIGURES = {figure.key: figure for figure in _TABLE}
 ALIASES = {"fps": "capture.average_fps"}
 
 
-def figures_of(kind: str) -> list[Figure]:
-    """What every comparison of such results has."""
-    return [figure for figure in FIGURES.values() if figure.kind == kind and figure.listed]
+def figures_of(kind: str, modes: Collection[str] = ()) -> list[Figure]:
+    """What every comparison of such results has. A mode that is not a default one must be in `modes`."""
+    absent = [key for key, mode in MODES.items() if not mode.default and key not in modes]
+    return [f for f in FIGURES.values() if f.kind == kind and f.listed and f.mode not in absent]
 
 
 def figure_at(mode: str, series: str, statistic: Statistic = MEDIAN) -> Figure:

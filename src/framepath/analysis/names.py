@@ -1,10 +1,7 @@
 """What stages and series are called for someone who has only played games. Keys stay in the JSON."""
 
-from framepath.results.modes import LATENCY_MODES, MODES
+from framepath.results.modes import MODES
 
-MODE_NAMES = {key: mode.name for key, mode in MODES.items()}
-# As it ends a sentence.
-MODE_PHRASES = {key: MODES[key].phrase for key in LATENCY_MODES}
 SERIES_NAMES = {
     "core_latency": "latency",
     "signal_to_consumer_wake": "wake-up",

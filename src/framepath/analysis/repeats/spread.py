@@ -93,7 +93,7 @@ def _figures(result: Result) -> list[Figure]:
     """The main figures, the other medians and means that the score is made of, and a game's latency."""
     figures = [
         figure
-        for figure in figures_of(result.kind)
+        for figure in figures_of(result.kind, result.settings.modes)
         if figure.main or (figure.key in COMPONENTS and not figure.statistic.is_tail)
     ]
     if result.kind == "capture":
