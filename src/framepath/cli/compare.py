@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson
+from framepath.cli.options import AsJson, Gate, Metrics
 from framepath.cli.show import Full
 from framepath.errors import UsageError
 
@@ -31,25 +31,11 @@ def compare(
     ],
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a table with a row a side.")] = False,
-    metrics: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--metric",
-            metavar="KEY",
-            help="Judge this figure, such as baseline.core_latency.p99, in place of the usual ones. A key "
-            "ends in p50, p90, p95, p99, p99.9, mean or max; captures also have fps. May be repeated.",
-        ),
-    ] = None,
+    metrics: Metrics = None,
     threshold: Annotated[
         str, typer.Option("--threshold", metavar="2%|0.05ms", help="The smallest change that matters.")
     ] = "2%",
-    gate: Annotated[
-        bool,
-        typer.Option(
-            "--fail-on-regression",
-            help="Exit 3 on a regression, 0 if one is ruled out, and 4 if the runs can't tell.",
-        ),
-    ] = False,
+    gate: Gate = False,
     full: Full = False,
 ) -> None:
     """Say whether latency changed, and in which stage."""

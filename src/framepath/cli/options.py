@@ -11,15 +11,13 @@ import typer
 from framepath.session.options import OPTIONS, flag, parse_delays_ms
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
-Append = Annotated[bool, typer.Option("--append", help="Add to a folder, with its settings and load.")]
-Force = Annotated[bool, typer.Option("--force", help="Overwrite, once the first block is measured.")]
 Metrics = Annotated[
     list[str] | None,
     typer.Option(
         "--metric",
         metavar="KEY",
-        help="Judge this figure, such as baseline.core_latency.p99, in place of the median Core Latency. "
-        "May be repeated.",
+        help="Judge this figure, such as baseline.core_latency.p99, in place of the usual ones. A key "
+        "ends in p50, p90, p95, p99, p99.9, mean or max; captures also have fps. May be repeated.",
     ),
 ]
 Gate = Annotated[

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from framepath.cli.options import Append, AsJson, Force, measuring
+from framepath.cli.options import AsJson, measuring
 from framepath.cli.show import Full, print_summary_of
 from framepath.errors import FramepathError
 from framepath.reports.text import printable
@@ -21,8 +21,12 @@ def run(
         typer.Option("--output", "-o", metavar="PATH", help="The result; a folder with --runs or --append."),
     ] = None,
     runs: Annotated[int | None, typer.Option(metavar="N", help="Repeat, each in a fresh process.")] = None,
-    append: Append = False,
-    force: Force = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to a folder, with its settings and load.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite, once the first block is measured.")
+    ] = False,
     as_json: AsJson = False,
     full: Full = False,
     **options: Any,
