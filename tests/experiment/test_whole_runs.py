@@ -71,7 +71,7 @@ def test_the_scores_are_compared(machine, tmp_path):
     sides = "--side", "fast=echo fast", "--side", "slow=echo slow"
     answer = framepath_json("experiment", "-o", tmp_path, *sides, "--runs", 4, "--preset", "quick")
     assert answer["sides"][0]["score"]["verdict"] == "slower"
-    assert "PC Score" in framepath("show", tmp_path, "--full").stdout
+    assert "PC Score" in framepath("show", tmp_path).stdout
 
 
 @pytest.fixture
