@@ -7,9 +7,8 @@ from framepath.errors import FramepathError, UsageError
 from framepath.version import __version__
 
 if TYPE_CHECKING:
-    from framepath.analysis.comparison import compare
-    from framepath.analysis.summarize import summarize
     from framepath.reports.export import export
+    from framepath.reports.subject import compare, summarize
     from framepath.reports.write import report
     from framepath.results.reader import load
     from framepath.results.records import Result
@@ -39,10 +38,10 @@ _MODULES = {
     "experiment": "framepath.session.experiment.run",
     "import_capture": "framepath.session.importing",
     "Result": "framepath.results.records",
-    "compare": "framepath.analysis.comparison",
+    "compare": "framepath.reports.subject",
     "load": "framepath.results.reader",
     "run": "framepath.session.series",
-    "summarize": "framepath.analysis.summarize",
+    "summarize": "framepath.reports.subject",
 }
 
 

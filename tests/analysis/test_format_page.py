@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from framepath import experiment, summarize
-from framepath.analysis.comparison import compare
+from framepath import compare, experiment, summarize
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.file import APPLICATION_ID, SCHEMA
 from framepath.results.marks import LATENCY_TABLES, PERFORMANCE_TABLES

@@ -3,16 +3,17 @@
 import pytest
 from msgspec.structs import replace
 
-from framepath import summarize
+from framepath import compare, summarize
 from framepath.analysis import figures
-from framepath.analysis.comparison import compare, compare_runs
-from framepath.analysis.comparison.advice import Effort
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.conclusion import conclude
+from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.comparison.result import Contrast, Focus, SideSummary
 from framepath.analysis.comparison.threshold import parse_threshold
 from framepath.analysis.repeats.sides import load_sides
 from framepath.analysis.welch import Estimate
+from framepath.reports.verdict.advice import advice_text
+from framepath.reports.verdict.headline import headline
 from framepath.results.marks import MISSING
 
 from support.odd_results import without_gpu
@@ -36,7 +37,7 @@ def from_rounds(overruled=None, **sides):
         focus=Focus([BASELINE], [], [], [BASELINE]),
         threshold=parse_threshold("2%"),
         between=lambda _, a, b: Estimate(sides[b][0] - sides[a][0], sides[b][1], 49),
-        effort=Effort("Quieten the machine.", seconds_a_round=1.2),
+        round_s=1.2,
         unit="round",
     )
 
@@ -55,7 +56,8 @@ def from_rounds(overruled=None, **sides):
 )
 def test_each_kind_of_advice(side, kind, text, exit_code):
     comparison = from_rounds(tuned=side)
-    assert comparison.contrasts[0].advice[:2] == (kind, text)
+    advice = comparison.contrasts[0].advice
+    assert (advice.kind, advice_text(advice)) == (kind, text)
     assert comparison.exit_code == exit_code
 
 
@@ -64,7 +66,7 @@ def test_overruled_evidence_gives_no_verdict_either_way(delta):
     comparison = from_rounds("The long visits disagree.", tuned=(delta, 0.001))
     change = comparison.contrasts[0].changes[BASELINE.key]
     assert (change.verdict, change.real, comparison.exit_code) == ("inconclusive", False, 4)
-    assert "The long visits disagree." in comparison.headline
+    assert "The long visits disagree." in headline(comparison)
     assert len(comparison.best) == 2
 
 
@@ -79,11 +81,11 @@ def test_the_best_are_those_that_cannot_be_told_from_the_first():
     comparison = from_rounds(bad=(0.05, 0.002), near=(-0.048, 0.002), top=(-0.05, 0.002), fair=(-0.02, 0.002))
     assert [rank.side.name for rank in comparison.ranking] == ["top", "near", "fair", "stock", "bad"]
     assert comparison.best == ["top", "near"]
-    assert comparison.headline.startswith(
+    assert headline(comparison).startswith(
         "top is best in idle latency; near can't be told from it. top is 50 ± 5 µs"
     )
     tie = from_rounds(a=(0.001, 0.002), b=(-0.001, 0.002))
-    assert tie.headline == "No side can be told from the best in idle latency."
+    assert headline(tie) == "No side can be told from the best in idle latency."
 
 
 def test_a_side_that_cannot_be_compared_has_no_place(repeats):
@@ -112,7 +114,7 @@ def test_a_warning_that_all_sides_share_is_given_once(repeats):
     for run in sides[2]:
         run.system = replace(run.system, wine="9.0")
     warnings = compare_runs(sides).warnings
-    assert [(each.warning.code, each.about) for each in warnings] == [
+    assert [(each.code, each.about) for each in warnings] == [
         ("on_battery", "Every side"),
         ("wine", "C"),
     ]
@@ -124,7 +126,7 @@ def test_hundreds_of_runs_are_no_advice(repeats):
     )
     assert comparison["metrics"][BASELINE.key]["runs_needed"] > 30
     assert "runs a side" not in " ".join(comparison["details"])
-    assert "`framepath experiment`" in comparison["details"][1]
+    assert "An experiment" in comparison["details"][1]
 
 
 def test_the_time_to_the_screen_leads_where_it_moved_most_and_is_stated_where_it_did_not(repeats):

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from framepath import summarize
-from framepath.analysis.comparison import compare, compare_runs
+from framepath import compare, summarize
+from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.repeats.facts import check_repeats
 from framepath.errors import FramepathError
 from framepath.reports.export.sides import write_csv
+from framepath.reports.verdict.headline import headline
 from framepath.results.capture import SAMPLED_COLUMN
 from framepath.results.marks import MISSING
 from framepath.session.importing import import_capture
@@ -94,7 +95,7 @@ def test_unmarked_generation_reads_as_a_higher_rate_and_warns_about_that_side_al
 def test_more_frames_with_worse_latency_is_a_trade():
     sides = logs("latency-native", "latency-upscaled", "latency-generation")
     comparison = compare_runs(sides)
-    assert "(60%) worse in average PC latency" in comparison.headline
+    assert "(60%) worse in average PC latency" in headline(comparison)
     assert "(60%) worse in average PC latency" in compare(sides[0], sides[2])["headline"]
     assert [contrast.advice.kind for contrast in comparison.contrasts] == ["keep", "mixed"]
     write_csv(comparison, file := io.StringIO())

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from framepath import summarize
-from framepath.analysis.comparison import compare
+from framepath import compare, summarize
 from framepath.analysis.figures import FIGURES
 from framepath.analysis.repeats.run_figures import Run
 from framepath.errors import FramepathError, UsageError
@@ -210,7 +209,7 @@ def test_unlike_loads_withhold_loadeds_verdicts_alone(before, repeats):
     assert verdicts[BASELINE] == verdicts["loaded.cpu_processing.p50"] == "equivalent"
     assert comparison["attribution"]["loaded"] == []
     (warning,) = comparison["warnings"]
-    assert "Recalibration hides" in warning["message"]
+    assert "hides a change" in warning["message"]
     assert "--load-from" in warning["message"]
 
 
@@ -301,7 +300,7 @@ class TestGate:
             ({"count": 1, "scale": {"cpu_processing": 2}}, "provisional"),
             ({"run_noise": 0.03}, "reaches beyond the threshold"),
             ({"modes": ("baseline",)}, "B did not measure it"),
-            ({"change": {"calibration": {"complexity": 900.0}}}, "complexities differ"),
+            ({"change": {"calibration": {"complexity": 900.0}}}, "different loads"),
             ({"complete": False}, "no complete run"),
         ],
     )

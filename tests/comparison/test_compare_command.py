@@ -6,13 +6,14 @@ import subprocess
 import sys
 
 import pytest
+from framepath.reports.terminal.comparison import print_comparison
 from typer.testing import CliRunner
 
-from framepath.analysis.comparison import compare, compare_runs
+from framepath import compare
+from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.figures import FIGURES, Figure, Statistic
 from framepath.cli import app
 from framepath.errors import UsageError
-from framepath.reports.terminal.comparison import print_comparison
 from framepath.results.experiment import RECORD_NAME
 from framepath.results.writer import save
 

@@ -4,16 +4,15 @@ import io
 
 import numpy as np
 import pytest
+from framepath.reports.terminal.repeats import spread_summary
 from msgspec.structs import replace
 from rich.console import Console
 
-from framepath import summarize
-from framepath.analysis.comparison import compare
+from framepath import compare, summarize
 from framepath.analysis.names import series_name
 from framepath.analysis.repeats.facts import check_repeats, usable_repeats
 from framepath.analysis.repeats.spread import spread_of
 from framepath.errors import FramepathError
-from framepath.reports.terminal.repeats import spread_summary
 
 from support.captures import make_capture
 

@@ -9,12 +9,14 @@ import math
 import numpy as np
 import pytest
 
-from framepath.analysis.comparison.of_runs import compare_sides, measure_change
+from framepath.analysis.comparison.contrasts import measure_change
+from framepath.analysis.comparison.of_runs import SideRuns, compare_sides
 from framepath.analysis.comparison.threshold import parse_threshold
 from framepath.analysis.comparison.verdicts import judge
 from framepath.analysis.figures import FIGURES, figures_of
 from framepath.analysis.repeats.run_figures import Run
 from framepath.analysis.repeats.sides import Side
+from framepath.reports.verdict.headline import headline
 
 from support.synthetic import PERFORMANCE_MS, STAGES_MS, make_result
 
@@ -61,7 +63,9 @@ def draws(pool_a, pool_b, runs_a=6, runs_b=6, trials=TRIALS):
 
 def judged(pairs):
     figures = figures_of("benchmark")
-    comparisons = [{figure.key: measure_change(figure, a, b) for figure in figures} for a, b in pairs]
+    comparisons = [
+        {figure.key: measure_change(figure, SideRuns(a), SideRuns(b)) for figure in figures} for a, b in pairs
+    ]
     for changes in comparisons:
         judge([changes], [FIGURES[key] for key in PRIMARY], parse_threshold("2%"))
     return comparisons
@@ -111,10 +115,10 @@ def test_twenty_microseconds_in_one_stage_are_found_blamed_and_measured():
     options = {"modes": ("baseline",), "run_noise": 0.02}
     before, after = ([noisy_run(seed, added_ms=ms, **options) for seed in range(24)] for ms in (0, 0.02))
     pairs = draws(before, after, trials=60)
-    contrasts = [compare_sides(pair, (), parse_threshold("2%")).contrasts[0] for pair in pairs]
-    stages = [contrast.changes["baseline.cpu_processing.p50"] for contrast in contrasts]
+    comparisons = [compare_sides(pair, (), parse_threshold("2%")) for pair in pairs]
+    stages = [each.contrasts[0].changes["baseline.cpu_processing.p50"] for each in comparisons]
     assert rate("found", (stage.verdict == "slower" for stage in stages)) >= 0.95
-    assert rate("blamed", ("CPU work" in contrast.headline for contrast in contrasts)) >= 0.95
+    assert rate("blamed", ("CPU work" in headline(each) for each in comparisons)) >= 0.95
     assert rate("within 5 us", (abs(stage.delta - 0.02) <= 0.005 for stage in stages)) >= 0.9
 
 
@@ -131,7 +135,8 @@ def test_eight_identical_sides_rarely_show_any_real_change(pool):
     for _ in range(60):
         reference, *others = (Side("", [pool[i] for i in six]) for six in rng.permutation(POOL).reshape(8, 6))
         sides = [
-            {figure.key: measure_change(figure, reference, side) for figure in figures} for side in others
+            {figure.key: measure_change(figure, SideRuns(reference), SideRuns(side)) for figure in figures}
+            for side in others
         ]
         judge(sides, primary, parse_threshold("2%"))
         alarms.append(any(change.real for changes in sides for change in changes.values()))

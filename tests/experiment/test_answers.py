@@ -3,6 +3,7 @@
 import pytest
 
 from framepath.analysis.experiment.summary import describe_experiment
+from framepath.reports.verdict.keys import experiment_json
 
 from support.codes import Warnings
 from support.rounds import make_experiment, save_experiment
@@ -11,7 +12,7 @@ MEDIAN, P99 = "baseline.core_latency.p50", "baseline.core_latency.p99"
 
 
 def answer(effects, **options):
-    found = describe_experiment(make_experiment(effects, **options)).as_json()
+    found = experiment_json(describe_experiment(make_experiment(effects, **options)))
     return found, {side["name"]: side for side in found["sides"]}
 
 
@@ -64,7 +65,7 @@ def test_a_setting_that_acts_after_two_seconds_is_never_called_equivalent(seed):
 def test_without_its_long_visits_an_experiment_with_commands_rules_nothing_out():
     experiment = make_experiment({"stock": 0, "same": 0}, complete=False, applied="same", restore="undo it")
     experiment.record.long_rounds = 2
-    found = describe_experiment(experiment).as_json()
+    found = experiment_json(describe_experiment(experiment))
     assert found["sides"][0]["metrics"][MEDIAN]["verdict"] == "inconclusive"
     warnings = Warnings(found["warnings"])
     assert "undo it" in warnings["still_applied"]
@@ -75,11 +76,11 @@ def test_without_its_long_visits_an_experiment_with_commands_rules_nothing_out()
 def test_too_few_rounds_give_no_verdict_and_an_undecided_gate(rounds):
     summary = describe_experiment(make_experiment({"stock": 0, "bad": 1}, rounds=rounds))
     assert summary.exit_code == 4
-    assert not any(side["metrics"][MEDIAN]["real"] for side in summary.as_json()["sides"])
-    assert summary.as_json().keys() == answer({"a": 0, "b": 0}, rounds=3)[0].keys()
+    assert not any(side["metrics"][MEDIAN]["real"] for side in experiment_json(summary)["sides"])
+    assert experiment_json(summary).keys() == answer({"a": 0, "b": 0}, rounds=3)[0].keys()
 
 
 def test_a_folder_gives_the_same_answer(tmp_path):
     experiment = make_experiment({"stock": 0, "bad": 0.1}, rounds=6, long_rounds=1)
     saved = describe_experiment(save_experiment(experiment, tmp_path))
-    assert saved.as_json() == describe_experiment(experiment).as_json()
+    assert experiment_json(saved) == experiment_json(describe_experiment(experiment))

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from framepath.reports.terminal.capture import capture_summary
 
 from framepath import summarize
 from framepath.analysis.capture.summary import describe_capture
-from framepath.reports.terminal.capture import capture_summary
 from framepath.results.capture import CAPTURE_SERIES
 
 from support.captures import make_capture

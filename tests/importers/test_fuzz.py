@@ -5,6 +5,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 import pytest
+from framepath.reports.terminal.capture import capture_summary
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,7 +13,6 @@ from framepath import summarize
 from framepath.analysis.capture.summary import capture_time_s, describe_capture
 from framepath.errors import FramepathError
 from framepath.presentmon.presents import presents_in_ticks
-from framepath.reports.terminal.capture import capture_summary
 from framepath.results.reader import load
 from framepath.results.writer import save
 

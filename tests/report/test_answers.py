@@ -9,17 +9,17 @@ import re
 from pathlib import Path
 
 import pytest
+from framepath.analysis.warning import ResultWarning
+from framepath.reports.terminal.first_screen import first_screen
+from framepath.reports.terminal.screens import print_subject
+from framepath.reports.wording import cautions, plain, terms_of
 from msgspec.structs import replace
 from rich.cells import cell_len
 
 from framepath.analysis.figures import FIGURES
 from framepath.analysis.names import SERIES_NAMES
-from framepath.analysis.warning import ResultWarning
 from framepath.reports.subject import subject_of
-from framepath.reports.terminal.first_screen import first_screen
-from framepath.reports.terminal.screens import print_subject
 from framepath.reports.text import SPELLED
-from framepath.reports.wording import cautions, plain, terms_of
 from framepath.results.trace import BlockTrace
 
 from support import odd_results

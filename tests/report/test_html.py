@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 import pytest
+from framepath.reports.html.packing import percentile_curve
 from msgspec.structs import replace
 
 from framepath.analysis.distribution import percentile
 from framepath.errors import FramepathError, UsageError
-from framepath.reports.html.packing import percentile_curve
 from framepath.reports.write import report
 from framepath.results.marks import MISSING
 from framepath.results.writer import save

@@ -6,14 +6,14 @@ import re
 
 import matplotlib.image
 import pytest
+from framepath.reports.picture.panels import comparison_panels
+from framepath.reports.terminal.first_screen import first_screen
 from markdown_it import MarkdownIt
 
 import framepath
 from framepath.reports.markdown import markdown
 from framepath.reports.picture import page
-from framepath.reports.picture.panels import comparison_panels
 from framepath.reports.subject import subject_of
-from framepath.reports.terminal.first_screen import first_screen
 from framepath.reports.text import printable
 from framepath.reports.write import render
 from framepath.results.writer import save

@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from framepath.reports.terminal.run import benchmark_summary
 
 from framepath.analysis.run.summary import describe_run
-from framepath.reports.terminal.run import benchmark_summary
 from framepath.reports.text import printable
 from framepath.results.stages import CONSECUTIVE
 from framepath.results.writer import save

@@ -11,8 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from framepath import summarize
-from framepath.analysis.comparison import compare
+from framepath import compare, summarize
 from framepath.errors import FramepathError
 from framepath.results.file import checksum
 from framepath.results.reader import load

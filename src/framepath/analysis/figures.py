@@ -104,6 +104,11 @@ class Figure:
         return "capture" if self.mode == "capture" else "benchmark"
 
     @property
+    def bare_phrase(self) -> str:
+        """Without an article: "1% low"."""
+        return self.phrase.removeprefix("the ")
+
+    @property
     def title(self) -> str:
         """Its name and unit, for a column or an axis."""
         return self.name if self.name.endswith(self.unit.symbol) else f"{self.name}, {self.unit.symbol}"

@@ -138,24 +138,25 @@ class Estimate(NamedTuple):
     error: float
     """The standard error."""
     degrees: float
+    bias: float = 0.0
+    """As a Difference's."""
 
     @property
     def half_width(self) -> float:
-        return self.error * _t(self.degrees, 1 - CONFIDENCE)
+        return self.bias + self.error * _t(self.degrees, 1 - CONFIDENCE)
 
     @property
     def p_value(self) -> float:
-        if self.error == 0:
-            return float(self.delta == 0)
-        return 2 * float(stdtr(self.degrees, -abs(self.delta) / self.error))
+        distance = max(abs(self.delta) - self.bias, 0)
+        return 2 * float(stdtr(self.degrees, -distance / self.error)) if self.error else float(distance == 0)
 
     def detectable(self, level: float, threshold: float = 0.0) -> float:
         true_errors = self.error / np.sqrt(_scatter(self.degrees, 0))
         needed = _t(self.degrees, level) * true_errors * np.sqrt(_scatter(self.degrees, 2))
-        return _found_with_power(np.maximum(needed, threshold), true_errors)
+        return _found_with_power(np.maximum(needed + self.bias, threshold), true_errors)
 
     def powered(self, level: float) -> float:
-        return self.error * (_t(self.degrees, level) + float(stdtrit(self.degrees, POWER)))
+        return self.bias + self.error * (_t(self.degrees, level) + float(stdtrit(self.degrees, POWER)))
 
     def units_needed(self, threshold: float, level: float) -> int | None:
         rounds = self.degrees + 1
@@ -163,7 +164,7 @@ class Estimate(NamedTuple):
         return _fewest(
             counts,
             self,
-            lambda n: Estimate(self.delta, self.error * math.sqrt(rounds / n), n - 1),
+            lambda n: Estimate(self.delta, self.error * math.sqrt(rounds / n), n - 1, self.bias),
             threshold,
             level,
         )

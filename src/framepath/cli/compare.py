@@ -47,8 +47,7 @@ def compare(
     if as_json and as_csv:
         raise UsageError("--json and --csv both print to stdout. Choose one.")
 
-    from framepath.analysis.comparison import compare_runs
-    from framepath.analysis.comparison.public import comparison_json
+    from framepath.analysis.comparison.of_runs import compare_runs
     from framepath.reports.export.sides import write_csv
     from framepath.reports.subject import Subject
     from framepath.reports.terminal.screen import print_page, print_warnings
@@ -58,7 +57,7 @@ def compare(
     subject = Subject(comparison)
     with reader_may_leave():
         if as_json:
-            print_json(comparison_json(comparison))
+            print_json(subject.as_json())
         elif as_csv:
             write_csv(comparison, sys.stdout)
             # On stderr, what a reader of the table would otherwise miss.

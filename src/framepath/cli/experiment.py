@@ -96,7 +96,7 @@ def experiment(
     summary = describe_experiment(output)
     with reader_may_leave():
         if as_json:
-            print_json(summary.as_json())
+            print_json(Subject(summary).as_json())
         else:
             print_page(Subject(summary).page, full=full)
         if gate and summary.comparison:

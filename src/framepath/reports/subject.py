@@ -5,18 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast, overload
 
 from framepath.analysis.capture.summary import CaptureSummary
-from framepath.analysis.comparison import compare_runs
-from framepath.analysis.comparison.public import comparison_json
+from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.comparison.result import Comparison
-from framepath.analysis.experiment.summary import ExperimentSummary
+from framepath.analysis.experiment.summary import ExperimentSummary, describe_experiment
 from framepath.analysis.public import Json
+from framepath.analysis.repeats.facts import check_repeats
 from framepath.analysis.repeats.sides import sides_in
-from framepath.analysis.repeats.spread import Spread
-from framepath.analysis.run.summary import RunSummary
-from framepath.analysis.summarize import read_and_describe
+from framepath.analysis.repeats.spread import Spread, spread_of
+from framepath.analysis.run.summary import RunSummary, describe_result
 from framepath.errors import UsageError
 from framepath.reports.page import Page
 from framepath.reports.pages.capture import capture_page
@@ -24,9 +23,10 @@ from framepath.reports.pages.comparison import comparison_page
 from framepath.reports.pages.experiment import experiment_page
 from framepath.reports.pages.repeats import repeats_page
 from framepath.reports.pages.run import run_page
+from framepath.reports.verdict.keys import comparison_json, experiment_json
 from framepath.results.experiment import is_experiment
 from framepath.results.file import SUFFIX
-from framepath.results.reader import Runs
+from framepath.results.reader import Runs, load_runs
 from framepath.results.records import Result
 
 Described: TypeAlias = RunSummary | CaptureSummary | Spread | Comparison | ExperimentSummary
@@ -54,6 +54,8 @@ class Subject:
     def as_json(self) -> Json | list[Json]:
         """As `show --json` prints it."""
         summary = self.summary
+        if isinstance(summary, ExperimentSummary):
+            return experiment_json(summary)
         return comparison_json(summary) if isinstance(summary, Comparison) else summary.as_json()
 
     @property
@@ -72,8 +74,41 @@ def subject_of(sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshol
         sources = sides_in([Path(first)])
     if len(sources) > 1:
         return Subject(compare_runs(sources, metrics=metrics, threshold=threshold), sources=sources)
-    return Subject(*read_and_describe(sources[0]), sources)
+    return _read(sources[0])
+
+
+def _read(source: Runs) -> Subject:
+    if isinstance(source, str | os.PathLike) and is_experiment(source):
+        return Subject(describe_experiment(source), [], [source])
+    results = load_runs(source)
+    named = isinstance(source, str | os.PathLike)
+    if isinstance(source, Result) or (named and not os.path.isdir(str(source))):  # noqa: PTH112
+        return Subject(describe_result(results[0]), results, [source])
+    check_repeats(results, str(source) if named else "The list")
+    return Subject(spread_of(results), results, [source])
 
 
 def _may_hold_sides(path: Path) -> bool:
     return os.path.isdir(path) and not is_experiment(path)  # noqa: PTH112  (as in load_runs)
+
+
+def summarize(source: Runs) -> Json:
+    """As `show --json` prints it: a result's figures, the spread of repeats, or an experiment's answer."""
+    return cast(Json, _read(source).as_json())
+
+
+@overload
+def compare(a: Runs, b: Runs, *, metrics: Sequence[str] = (), threshold: str = "2%") -> Json: ...
+@overload
+def compare(
+    a: Runs, b: Runs, *more: Runs, metrics: Sequence[str] = (), threshold: str = "2%"
+) -> Json | list[Json]: ...
+def compare(
+    a: Runs, b: Runs, *more: Runs, metrics: Sequence[str] = (), threshold: str = "2%"
+) -> Json | list[Json]:
+    """B against A, as `compare --json` prints it. With more sides, a list of each against A.
+
+    A side is a result, a result file, a folder of repeats or a list of these. `metrics` names the figures
+    that the headline and the gate judge, in place of the usual ones.
+    """
+    return subject_of([a, b, *more], metrics=metrics, threshold=threshold).as_json()

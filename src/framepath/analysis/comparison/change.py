@@ -88,6 +88,17 @@ class Change:
         """Worse by more than the threshold as measured, though that may be chance."""
         return self.verdict == "inconclusive" and self.worsening > (self.threshold or 0)
 
+    @property
+    def is_a_worry(self) -> bool:
+        """Half an interval is about one standard error: a smaller loss is as likely as not to be chance."""
+        overruled = bool(self.evidence and self.reason)
+        return overruled or (self.looks_worse and self.worsening > (self.half_width or 0) / 2)
+
+    @property
+    def reach(self) -> float:
+        """The far end of its interval."""
+        return abs(self.delta or 0) + (self.half_width or 0)
+
     @cached_property
     def detectable(self) -> float | None:
         return self.evidence.detectable(self.level, self.threshold or 0) if self.evidence else None

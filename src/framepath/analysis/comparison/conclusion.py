@@ -1,23 +1,19 @@
-"""From measured changes to an answer. Runs and an experiment's rounds both come through here."""
+"""From measured changes to a decision. Runs and an experiment's rounds both come through here."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from framepath.analysis.comparison.advice import Effort, advise
-from framepath.analysis.comparison.change import StageChange
+from msgspec.structs import replace
+
+from framepath.analysis.comparison.advice import advise
+from framepath.analysis.comparison.change import Change, StageChange
 from framepath.analysis.comparison.gate import decide
-from framepath.analysis.comparison.headline import PROVISIONAL, moved_stage, overall_headline, sentences
 from framepath.analysis.comparison.ranking import Between, rank, ranking_figure
-from framepath.analysis.comparison.result import (
-    Comparison,
-    Contrast,
-    Focus,
-    Repetition,
-    SharedWarning,
-    SideSummary,
-)
+from framepath.analysis.comparison.result import Comparison, Contrast, Focus, Repetition, SideSummary
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.comparison.verdicts import judge
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
+from framepath.findings.comparison import whom
 
 
 def conclude(
@@ -27,31 +23,39 @@ def conclude(
     focus: Focus,
     threshold: Threshold,
     between: Between,
-    effort: Effort,
     kind: str = "benchmark",
     unit: Repetition = "run",
-    warnings: Sequence[ResultWarning] = (),
+    round_s: float | None = None,
+    warnings: Sequence[Finding] = (),
 ) -> Comparison:
     """Judges the contrasts in place, and ranks the sides. `warnings` are about the whole comparison."""
     judge([contrast.changes for contrast in contrasts], focus.primary, threshold)
     for contrast in contrasts:
         contrast.stage = _stage(contrast, focus)
-        contrast.advice = advise(contrast, focus, effort)
+        contrast.advice = advise(contrast, focus, round_s)
         contrast.gate = decide(reference, contrast, focus.primary)
-        headline, *contrast.details = sentences(reference.name, contrast, focus, threshold, effort)
-        contrast.headline = PROVISIONAL + headline if contrast.provisional else headline
     figure = ranking_figure(contrasts, focus.primary)
     ranking = rank(reference, contrasts, figure, between)
     sides = [reference, *(contrast.side for contrast in contrasts)]
     shared = [
-        *(SharedWarning(warning, [], "") for warning in warnings),
-        *_once({contrast.side.name: contrast.warnings for contrast in contrasts}, ""),
-        *_once({side.name: side.warnings for side in sides}, "Every side"),
+        *warnings,
+        *_once({contrast.side.name: contrast.warnings for contrast in contrasts}, of_pairs=True),
+        *_once({side.name: side.warnings for side in sides}, of_pairs=False),
     ]
-    headline = overall_headline(ranking, figure)
-    return Comparison(
-        kind, unit, threshold, focus, reference, list(contrasts), figure, ranking, headline, shared
+    return Comparison(kind, unit, threshold, focus, reference, list(contrasts), figure, ranking, shared)
+
+
+def moved_stage(contrast: Contrast, change: Change) -> StageChange | None:
+    """The stage that clearly moved most, the way that a sum of stages did."""
+    if not change.figure.sums_stages:
+        return None
+    clear = (
+        stage
+        for stage in contrast.attribution.get(change.figure.mode, [])
+        if stage.margin_typical_ms is not None
+        and stage.delta_typical_ms * math.copysign(1, change.delta or 0) > stage.margin_typical_ms
     )
+    return max(clear, key=lambda stage: abs(stage.delta_typical_ms), default=None)
 
 
 def _stage(contrast: Contrast, focus: Focus) -> StageChange | None:
@@ -71,22 +75,14 @@ def _stage(contrast: Contrast, focus: Focus) -> StageChange | None:
     return max(stages, key=lambda stage: abs(stage.delta_typical_ms), default=None)
 
 
-def _once(by_side: Mapping[str, Sequence[ResultWarning]], everyone: str) -> Iterator[SharedWarning]:
-    """A code that all sides have is given once, in its worst case. Others merge if they read alike."""
-    common = set.intersection(*({warning.code for warning in warnings} for warnings in by_side.values()))
-    groups: dict[tuple[str, int | str], dict[str, ResultWarning]] = {}
+def _once(by_side: Mapping[str, Sequence[Finding]], *, of_pairs: bool) -> Iterator[Finding]:
+    """Each code once, in its worst case, for all the sides that have it."""
+    groups: dict[str, dict[str, Finding]] = {}
     for name, warnings in by_side.items():
-        for position, warning in enumerate(warnings):
-            # A side may have a code twice, as for two unsteady settings.
-            earlier = sum(other.code == warning.code for other in warnings[:position])
-            key = 0 if warning.code in common and not earlier else warning.message
-            groups.setdefault((warning.code, key), {})[name] = warning
+        for warning in warnings:
+            groups.setdefault(warning.code, {}).setdefault(name, warning)
     for group in groups.values():
-        worst = max(group, key=lambda name: group[name].value or 0)
-        if len(group) < len(by_side):
-            about = ", ".join(group)
-        elif len({warning.message for warning in group.values()}) > 1:
-            about = f"Every side, such as {worst}"
-        else:
-            about = everyone
-        yield SharedWarning(group[worst], list(group), about)
+        worst = min(group, key=lambda name: (group[name].severity, -(group[name].value or 0)))
+        alike, everyone = all(each == group[worst] for each in group.values()), len(group) == len(by_side)
+        about = whom(list(group), everyone=everyone, example=None if alike else worst)
+        yield replace(group[worst], about="" if of_pairs and everyone and alike else about)

@@ -1,42 +1,32 @@
 """How two sides differ, and what that forbids: the whole comparison, or some of its verdicts."""
 
+from collections.abc import Iterator
+
 from framepath.analysis.comparison.result import FactDifference
-from framepath.analysis.figures import MEAN, RATE, SCORE, Figure
+from framepath.analysis.figures import MEAN, RATE, SCORE, Figure, figure_at
 from framepath.analysis.repeats.facts import fact_text
 from framepath.analysis.repeats.sides import Side
-from framepath.errors import FramepathError
+from framepath.findings import Finding, Reason
+from framepath.findings import comparison as found
+from framepath.results.modes import BASELINE, LOAD_MODES
 from framepath.results.stages import SCREEN_STAGES
 
-WORKLOAD_REMEDIES = {
-    "workload.profile": "A software adapter gets less work than a GPU; compare like with like.",
-    "workload.revision": "Measure both with one release of framepath.",
-    "workload.width": "Measure both with one release of framepath.",
-    "workload.height": "Measure both with one release of framepath.",
-    "workload.particles": "Measure both with one release of framepath.",
-}
+WORKLOAD_FIELDS = ("profile", "revision", "width", "height", "particles")
 CALIBRATED_STAGES = ("core_latency", "gpu_execution", "presentmon_gpu_busy", "presentmon_gpu_time")
 
 
-def check_comparable(a: Side, b: Side) -> None:
+def why_unlike(a: Side, b: Side) -> Reason | None:
+    """Why two sides can't be compared at all."""
     if a.first.kind != b.first.kind:
-        raise FramepathError(
-            f"{a.name} is a {a.first.kind} and {b.name} is a {b.first.kind}, which measure different things. "
-            "Compare captures with captures, and benchmarks with benchmarks."
-        )
-    if a.first.kind == "capture":
-        return
+        return found.unlike_kinds(a.name, a.first.kind, b.name, b.first.kind)
     for side, other in (a, b), (b, a):
         if side.first.workload.backend == "none" and other.first.workload.backend != "none":
-            raise FramepathError(
-                f"{side.name} measured no GPU and {other.name} did, so their workloads are unlike. "
-                f"Run {side.name} again with --require gpu."
-            )
-    for fact, remedy in WORKLOAD_REMEDIES.items():
-        if a.facts.of(fact) != b.facts.of(fact):
-            raise FramepathError(
-                f"{a.name} and {b.name} ran unlike workloads: {fact} is {fact_text(*a.facts.of(fact))} in "
-                f"{a.name} and {fact_text(*b.facts.of(fact))} in {b.name}. {remedy}"
-            )
+            return found.gpu_on_one_side(side.name, other.name)
+    for field in WORKLOAD_FIELDS:
+        in_a, in_b = (getattr(side.first.workload, field) for side in (a, b))
+        if in_a != in_b:
+            return found.unlike_workloads(field, a.name, in_a, b.name, in_b)
+    return None
 
 
 def list_differences(a: Side, b: Side) -> list[FactDifference]:
@@ -69,19 +59,17 @@ def is_left_out(figure: Figure, a: Side, b: Side) -> bool:
     return figure.stage is not None and figure.series in SCREEN_STAGES and screen_sources_differ(a, b)
 
 
-def reason_withheld(figure: Figure, a: Side, b: Side) -> str | None:
+def reason_withheld(figure: Figure, a: Side, b: Side) -> Reason | None:
     """Why a figure that both sides have gets no verdict."""
     if figure is SCORE and is_headless(a) != is_headless(b):
-        return "A headless score compares only with a headless one."
-    if figure.mode == "loaded" and figure.series in CALIBRATED_STAGES and loads_differ(a, b):
-        return "The Loaded complexities differ."
+        return found.score_needs_like_windows()
+    if figure.mode in LOAD_MODES and figure.series in CALIBRATED_STAGES and loads_differ(a, b):
+        return found.unlike_loads()
     if figure.series == "frame_time" and figure.statistic not in (MEAN, RATE):
         for side in a, b:
             if any(run.samples.generation not in (None, "marked") for run in side.runs):
-                return (
-                    f"{side.name}'s generated frames are presented in bursts, so single frame times mislead."
-                )
-    return None
+                return found.generated_in_bursts(side.name)
+    return why_unlike(a, b)
 
 
 def clock_bias_ms(figure: Figure, a: Side, b: Side) -> float:
@@ -91,3 +79,31 @@ def clock_bias_ms(figure: Figure, a: Side, b: Side) -> float:
         return 0.0
     uncertainties_ms = [run.bracket_uncertainty_ms for run in a.runs + b.runs]
     return 0.0 if all(uncertainties_ms) else max(uncertainties_ms)
+
+
+def about_the_pair(a: Side, b: Side, *, provisional: bool) -> Iterator[Finding]:
+    if provisional:
+        yield found.provisional(min(len(a.runs), len(b.runs)), of_games=a.first.kind == "capture")
+    if loads_differ(a, b):
+        yield found.loads_differ()
+    boots = [{run.result.system.boot_id for run in side.runs} for side in (a, b)]
+    if all(len(ids) == 1 and None not in ids for ids in boots) and boots[0] != boots[1]:
+        machines = {(side.first.system.cpu, side.first.system.gpu) for side in (a, b)}
+        yield found.single_boot(same_machine=len(machines) == 1)
+    if screen_sources_differ(a, b):
+        in_a, in_b = a.first.presentation, b.first.presentation
+        yield found.screen_sources_differ(a.name, in_a.source, b.name, in_b.source)
+    for warn, sides in (
+        (
+            found.presentmon_on_one_side,
+            [side for side in (a, b) if side.first.presentation.presentmon_running],
+        ),
+        (found.traced_on_one_side, [side for side in (a, b) if side.first.settings.trace]),
+        (found.headless_on_one_side, [side for side in (a, b) if is_headless(side)]),
+    ):
+        if len(sides) == 1:
+            yield warn(sides[0].name)
+    if bias_ms := clock_bias_ms(figure_at(BASELINE.key, "core_latency"), a, b):
+        yield found.clocks_differ(bias_ms)
+    if a.facts.of("capture.application") != b.facts.of("capture.application"):
+        yield found.applications_differ()

@@ -13,7 +13,7 @@ from framepath.analysis.figures import (
     find_figure,
 )
 from framepath.analysis.samples import CPU_PATH, Samples
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.modes import BASELINE, LATENCY_MODES
 from framepath.results.stages import CONSECUTIVE
 
 # The fullest measure of a game's latency first.
@@ -49,7 +49,7 @@ def _of_benchmarks(sides: Sequence[Sequence[Samples]]) -> tuple[list[Figure], li
     asked = {mode for runs in sides for mode in runs[0].result.settings.modes}
     modes = [mode for mode in LATENCY_MODES if mode in asked]
     if sides[0][0].result.workload.backend == "none":
-        shown = cpu_figures("baseline") if "baseline" in modes else []
+        shown = cpu_figures(BASELINE.key) if BASELINE.key in modes else []
         return shown[:1], [], shown
     on_screen = (figure_at(mode, "signal_to_first_display") for mode in modes)
     watched = [figure for figure in on_screen if sum(_have(sides, figure)) > 1]

@@ -6,31 +6,32 @@ from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.result import Contrast, Gate, SideSummary
 from framepath.analysis.figures import Figure
 from framepath.analysis.welch import MIN_RUNS
+from framepath.findings import comparison as found
 
 
 def decide(reference: SideSummary, contrast: Contrast, judged: Sequence[Figure]) -> Gate:
     changes = {figure.key: contrast.changes.get(figure.key) for figure in judged}
     if contrast.provisional:
-        return Gate("undecided", f"The verdicts are provisional: a gate needs {MIN_RUNS} runs a side.")
+        return Gate("undecided", found.gate_provisional(MIN_RUNS))
     if slower := [key for key, change in changes.items() if change and change.verdict == "slower"]:
-        return Gate("regression", f"{contrast.side.name} is slower in {', '.join(slower)}.")
+        return Gate("regression", found.gate_regression(contrast.side.name, slower))
     if not judged:
-        return Gate("undecided", "The runs have neither Baseline nor Loaded. Name a figure with --metric.")
+        return Gate("undecided", found.gate_without_figures())
     if not (reference.complete and contrast.side.complete):
-        return Gate("undecided", "A side has no complete run.")
-    if obstacles := [f"{key}: {why}" for key, change in changes.items() if (why := _obstacle(change))]:
-        return Gate("undecided", " ".join(obstacles))
-    return Gate("pass", f"A regression beyond the threshold is ruled out in {', '.join(changes)}.")
+        return Gate("undecided", found.gate_incomplete())
+    if obstacles := {key: why for key, change in changes.items() if (why := _obstacle(change))}:
+        return Gate("undecided", found.gate_obstacles(obstacles))
+    return Gate("pass", found.gate_passed(list(changes)))
 
 
 def _obstacle(change: Change | None) -> str | None:
     """What keeps a regression in this figure from being ruled out."""
     if change is None:
-        return "It is left out, because the ScreenTime sources differ."
-    if change.reason or change.half_width is None or change.threshold is None:
-        return change.reason or "It has no interval."
+        return found.unlike_screen_sources()
+    if change.reason:
+        return change.reason
     if not change.in_every_run:
-        return "Some runs lack it."
-    if change.worsening + change.half_width > change.threshold:
-        return "Its interval reaches beyond the threshold."
+        return found.lacking_in_some_runs()
+    if change.worsening + (change.half_width or 0) > (change.threshold or 0):
+        return found.interval_beyond_threshold()
     return None

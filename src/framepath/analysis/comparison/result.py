@@ -8,7 +8,7 @@ from msgspec import Struct
 from framepath.analysis.comparison.change import Change, StageChange
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.figures import Figure
-from framepath.analysis.warning import ResultWarning
+from framepath.findings import Finding
 
 AdviceKind: TypeAlias = Literal["keep", "hurts", "mixed", "too_small", "no_difference", "cannot_tell"]
 GateStatus: TypeAlias = Literal["regression", "undecided", "pass"]
@@ -66,7 +66,7 @@ class SideSummary:
     complexity: float | None = None
     gpu_clock_mhz: dict[str, float | None] = field(default_factory=dict)
     complete: bool = True
-    warnings: list[ResultWarning] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
 
 
 class FactDifference(Struct):
@@ -100,12 +100,16 @@ class Gate(NamedTuple):
 
 class Advice(NamedTuple):
     kind: AdviceKind
-    text: str
-    """A few words for a table's cell, such as "no difference beyond ±0.004 ms"."""
     change: Change | None = None
     """The change that it rests on."""
+    gain: Change | None = None
+    """What stands against that change, where it is a loss or may be one."""
+    sure: bool = True
+    """For too_small: the whole interval is within the threshold."""
     units_needed: int | None = None
     """For cannot_tell: the runs a side, or rounds, that would settle it. None if that is too many."""
+    minutes_needed: int | None = None
+    """What those rounds would take."""
 
 
 @dataclass(eq=False)
@@ -119,7 +123,7 @@ class Contrast:
     """By mode, largest first."""
     differences: list[FactDifference] = field(default_factory=list)
     culprits: list[CulpritChange] = field(default_factory=list)
-    warnings: list[ResultWarning] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     """About the pair. Each side has its own besides."""
     left_out: list[str] = field(default_factory=list)
     """The keys that unlike ScreenTime sources keep out of `changes`."""
@@ -128,24 +132,8 @@ class Contrast:
     # `conclude` fills these in.
     stage: StageChange | None = None
     """The stage that clearly moved, if one did."""
-    advice: Advice = Advice("cannot_tell", "")  # noqa: RUF009  (immutable)
+    advice: Advice = Advice("cannot_tell")  # noqa: RUF009  (immutable)
     gate: Gate = Gate("undecided", "")  # noqa: RUF009
-    headline: str = ""
-    details: list[str] = field(default_factory=list)
-
-
-class SharedWarning(NamedTuple):
-    """A warning, once for all the sides that have it."""
-
-    warning: ResultWarning
-    sides: list[str]
-    """Their names. Empty where it is about the whole comparison."""
-    about: str
-    """Whom it concerns, in words: "Every side", "tuned", or nothing."""
-
-    @property
-    def line(self) -> str:
-        return f"{self.about}: {self.warning.message}" if self.about else self.warning.message
 
 
 class Rank(NamedTuple):
@@ -169,12 +157,21 @@ class Comparison:
     ranked_by: Figure | None
     ranking: list[Rank]
     """Every side, best first."""
-    headline: str
-    warnings: list[SharedWarning]
+    warnings: list[Finding]
+    """Each code once, about the sides that have it."""
 
     @property
     def sides(self) -> list[SideSummary]:
         return [self.reference, *(contrast.side for contrast in self.contrasts)]
+
+    def sides_with(self, code: str) -> list[str]:
+        """Those that a warning is about, by themselves or against the reference."""
+        of_pairs = {each.side.name: each.warnings for each in self.contrasts}
+        return [
+            side.name
+            for side in self.sides
+            if any(each.code == code for each in (*side.warnings, *of_pairs.get(side.name, ())))
+        ]
 
     @property
     def best(self) -> list[str]:

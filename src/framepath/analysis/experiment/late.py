@@ -46,7 +46,7 @@ def find_late_effect(
     reference: Visits, side: Visits, primary: Sequence[Figure], threshold: Threshold, record: ExperimentRecord
 ) -> LateEffect | None:
     for figure, whole, false_alarm in _suspects(primary):
-        in_slices, level_ms = side.change_from(reference, figure), reference.value(whole)
+        in_slices, level_ms = side.difference(reference, figure), reference.value(whole)
         theirs, ours = reference.long_samples_ms(figure), side.long_samples_ms(figure)
         pairs = [
             (theirs[n], ours[n]) for n in ours if n in theirs and min(len(theirs[n]), len(ours[n])) >= PARTS

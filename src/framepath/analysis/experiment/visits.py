@@ -6,18 +6,25 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
+from framepath.analysis.comparison.contrasts import StageKey
+from framepath.analysis.comparison.result import Repetition, SideFigure
 from framepath.analysis.distribution import PERCENTILES
 from framepath.analysis.experiment.paired import from_resamples, mean_of_rounds, resampled_tail
 from framepath.analysis.figures import Figure
 from framepath.analysis.repeats.run_figures import Run, stage_means_ms
 from framepath.analysis.repeats.sides import Side
+from framepath.analysis.repeats.warnings import about_the_repeats
 from framepath.analysis.samples import Samples
 from framepath.analysis.welch import Estimate
+from framepath.findings import Finding
+from framepath.findings.comparison import too_few_signals_in_rounds
 from framepath.results.marks import Floats
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 
 ByRound = dict[int, float]
+# Rounds cancel drift, and pool their samples, so these warnings about a single run don't apply.
+OF_SINGLE_RUNS = ("blocks_disagree", "few_samples")
 
 
 def _only(results: Sequence[Result], *, long_visits: bool) -> Iterator[Result]:
@@ -42,6 +49,8 @@ def change_in(reference: ByRound, side: ByRound) -> Estimate | None:
 
 
 class Visits:
+    """A side's `Units`, where those are rounds."""
+
     def __init__(self, name: str, results: Sequence[Result]) -> None:
         self.name = name
         self.side = Side(name, [Run(result) for result in _only(results, long_visits=False)])
@@ -77,20 +86,43 @@ class Visits:
             return figure.of(np.concatenate([np.empty(0), *self.samples_ms(figure).values()]))
         return float(np.mean(list(values.values()))) if (values := self.values(figure)) else None
 
-    def estimate(self, figure: Figure) -> Estimate | None:
-        """Of the side by itself. Drift counts in it, so it is wider than a difference's."""
-        if not figure.statistic.is_tail:
-            return mean_of_rounds(np.array(list(self.values(figure).values())))
-        rounds = tuple(self.samples_ms(figure))
-        return None if self.value(figure) is None else from_resamples(self._tail(figure, rounds), len(rounds))
+    def own(self, figure: Figure) -> SideFigure:
+        """Drift counts in its interval, which is therefore wider than a difference's."""
+        value, values, rounds = self.value(figure), self.values(figure), tuple(self.samples_ms(figure))
+        if figure.statistic.is_tail:
+            found = None if value is None else from_resamples(self._tail(figure, rounds), len(rounds))
+        else:
+            found = mean_of_rounds(np.array(list(values.values())))
+        by_round = [values.get(number) for number in rounds or values]
+        return SideFigure(value, found.half_width if found else None, by_round)
 
-    def change_from(self, reference: "Visits", figure: Figure) -> Estimate | None:
-        if not figure.statistic.is_tail:
-            return change_in(reference.values(figure), self.values(figure))
+    def unit_against(self, reference: "Visits") -> Repetition:
+        return "round"
+
+    def has_throughout(self, figure: Figure) -> bool:
+        return True
+
+    def why_missing(self, figure: Figure) -> str | None:
+        return too_few_signals_in_rounds(figure.statistic.samples_needed) if self.samples_ms(figure) else None
+
+    def warnings(self) -> list[Finding]:
+        return [warning for warning in about_the_repeats(self.side) if warning.code not in OF_SINGLE_RUNS]
+
+    def difference(self, reference: "Visits", figure: Figure, bias_ms: float = 0) -> Estimate | None:
         rounds = tuple(sorted(self.samples_ms(figure).keys() & reference.samples_ms(figure).keys()))
-        if not rounds or self.value(figure) is None or reference.value(figure) is None:
+        if not figure.statistic.is_tail:
+            found = change_in(reference.values(figure), self.values(figure))
+        elif not rounds or self.value(figure) is None or reference.value(figure) is None:
             return None
-        return from_resamples(self._tail(figure, rounds) - reference._tail(figure, rounds), len(rounds))
+        else:
+            found = from_resamples(self._tail(figure, rounds) - reference._tail(figure, rounds), len(rounds))
+        return found and found._replace(bias=bias_ms)
+
+    def stage_difference_ms(
+        self, reference: "Visits", key: StageKey, bias_ms: float
+    ) -> tuple[float, float | None] | None:
+        found = change_in(reference.stage_means_ms.get(key, {}), self.stage_means_ms.get(key, {}))
+        return found and (found.delta, found.half_width + bias_ms)
 
     def _tail(self, figure: Figure, rounds: tuple[int, ...]) -> Floats:
         if (figure, rounds) not in self._tails:
@@ -99,9 +131,8 @@ class Visits:
         return self._tails[figure, rounds]
 
     @cached_property
-    def stage_means_ms(self) -> dict[tuple[str, str, str], ByRound]:
-        """By mode, consecutive stage, and `mean` or `typical`."""
-        means_ms: dict[tuple[str, str, str], ByRound] = {}
+    def stage_means_ms(self) -> dict[StageKey, ByRound]:
+        means_ms: dict[StageKey, ByRound] = {}
         for run in self.runs:
             for visit in run.timeline.by_block():
                 record = visit.blocks[0].record

@@ -11,6 +11,7 @@ from framepath.analysis.names import series_name
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Section
 from framepath.reports.pages.names import change_text, change_unit, figure_name, value_text
 from framepath.reports.text import ABSENT
+from framepath.reports.verdict.advice import advice_text
 
 VERDICTS = {
     "faster": Cell("better", "good"),
@@ -124,7 +125,7 @@ def _advice_on(contrast: Contrast, change: Change) -> str:
     if change is not contrast.advice.change:
         return ""
     where = f"in {series_name(contrast.stage.stage)}: " if contrast.stage and change.real else ""
-    return where + contrast.advice.text
+    return where + advice_text(contrast.advice)
 
 
 def game_bars(comparison: Comparison) -> Iterator[Section]:

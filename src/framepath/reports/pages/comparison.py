@@ -1,13 +1,11 @@
-"""The page of several sides. Its headline and advice are the analysis's own; this adds the table."""
+"""The page of several sides. The verdict has its headline and advice; this adds the table."""
 
 from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
-
-from framepath.analysis.comparison.result import Comparison, Contrast, SharedWarning, SideSummary
+from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
 from framepath.analysis.figures import FPS, MEAN, SCORE, Figure
 from framepath.analysis.names import series_name
-from framepath.findings import Finding, gravest_first
+from framepath.findings import gravest_first
 from framepath.reports.page import Cell, Fact, FactList, Page, Section, Table, Tone
 from framepath.reports.pages.changes import (
     REFERENCE,
@@ -32,8 +30,9 @@ from framepath.reports.pages.names import (
     stage_name,
     value_text,
 )
-from framepath.reports.pages.next_steps import next_step
 from framepath.reports.text import ABSENT
+from framepath.reports.verdict.advice import advice_text, next_step
+from framepath.reports.verdict.headline import headline
 from framepath.results.reader import Runs
 
 ADVICE_TONES: dict[str, Tone] = {"keep": "good", "hurts": "bad", "mixed": "unsure", "cannot_tell": "unsure"}
@@ -55,10 +54,10 @@ def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
     return Page(
         f"{names[1] if pair else f'{len(sides) - 1} sides'} against {names[0]}, {runs} each",
         "; ".join(filter(None, machines)) if len(machines) <= 2 else f"{len(machines)} machines",
-        comparison.headline,
+        headline(comparison),
         [*answer, FactList(facts)] if facts else answer,
         lambda: comparison_details(comparison, sources),
-        shared_warnings(comparison.warnings),
+        gravest_first(comparison.warnings),
         next_step(comparison),
         key=GAME_KEY
         if games
@@ -69,12 +68,12 @@ def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
     )
 
 
-def shared_warnings(warnings: Sequence[SharedWarning]) -> list[Finding]:
-    return gravest_first(replace(shared.warning, about=shared.about) for shared in warnings)
-
-
 def _advice(contrast: Contrast | None) -> Cell:
-    return Cell(contrast.advice.text, ADVICE_TONES.get(contrast.advice.kind, "")) if contrast else REFERENCE
+    return (
+        Cell(advice_text(contrast.advice), ADVICE_TONES.get(contrast.advice.kind, ""))
+        if contrast
+        else REFERENCE
+    )
 
 
 def _side_cell(side: SideSummary, contrast: Contrast | None, figure: Figure) -> Cell:

@@ -29,6 +29,8 @@ from framepath.reports.pages.names import (
     value_text,
 )
 from framepath.reports.text import ABSENT
+from framepath.reports.verdict.advice import advice_text
+from framepath.reports.verdict.headline import sentences
 from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
 from framepath.results.reader import Runs, load_runs
 from framepath.results.stages import CONSECUTIVE, SCREEN_STAGES
@@ -101,7 +103,7 @@ def contrasts_section(comparison: Comparison) -> Section:
         Group(
             list(_contrast(comparison, contrast)),
             title=contrast.side.name,
-            note=contrast.advice.text,
+            note=advice_text(contrast.advice),
             fold="closed" if len(contrasts) > 1 else "open",
         )
         for contrast in contrasts
@@ -111,7 +113,7 @@ def contrasts_section(comparison: Comparison) -> Section:
 
 def _contrast(comparison: Comparison, contrast: Contrast) -> Iterator[Section]:
     names = comparison.reference.name, contrast.side.name
-    yield Paragraph(" ".join([contrast.headline, *contrast.details]))
+    yield Paragraph(" ".join(sentences(comparison, contrast)))
     groups: dict[str, list[Change]] = {}
     for change in contrast.changes.values():
         groups.setdefault(_group_of(change.figure), []).append(change)

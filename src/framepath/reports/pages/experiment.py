@@ -8,10 +8,11 @@ from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.analysis.figures import MS
 from framepath.analysis.public import as_json
+from framepath.findings import gravest_first
 from framepath.reports.page import Axis, Chart, Form, Group, Line, Page, Panel, Section, Table
 from framepath.reports.pages.changes import shown_figures
 from framepath.reports.pages.charts import nth_look
-from framepath.reports.pages.comparison import comparison_page, shared_warnings
+from framepath.reports.pages.comparison import comparison_page
 from framepath.reports.pages.comparison_details import (
     MAX_LINES,
     best_and_worst,
@@ -21,6 +22,7 @@ from framepath.reports.pages.comparison_details import (
 from framepath.reports.pages.glossary import GLOSSARY
 from framepath.reports.pages.names import US_PER_MS, counted, credit, figure_name, hardware
 from framepath.reports.pages.tables import record_table
+from framepath.reports.verdict.headline import headline
 from framepath.results.reader import Runs
 
 # With more rounds than this, the axis picks its own round numbers.
@@ -32,7 +34,7 @@ def experiment_page(summary: ExperimentSummary, _sources: Sequence[Runs]) -> Pag
     if comparison:
         page = comparison_page(comparison, ())
     else:
-        page = Page("", "", summary.headline, warnings=shared_warnings(summary.warnings), terms=GLOSSARY)
+        page = Page("", "", headline(None), warnings=gravest_first(summary.warnings), terms=GLOSSARY)
     if not record.complete:
         step = (record.next_step or "Apply it").rstrip(".")
         text = f"For {record.next_side}: {step}." if record.next_side else "The experiment is unfinished."

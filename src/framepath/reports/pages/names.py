@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from framepath.analysis.comparison.amounts import rounded_up
 from framepath.analysis.figures import MS, SCORE, Figure
 from framepath.analysis.names import SERIES_NAMES, capitalized, series_name
 from framepath.findings import Reason
+from framepath.reports.verdict.amounts import rounded_up
 from framepath.version import __version__
 
 US_PER_MS = 1000
@@ -20,13 +20,9 @@ def stage_name(stage: str) -> str:
     return capitalized(series_name(stage))
 
 
-def figure_phrase(figure: Figure) -> str:
-    return figure.phrase.removeprefix("the ")
-
-
 def figure_name(figure: Figure) -> str:
     """For a heading: "Idle latency", "Slowest-1% latency under load", "1% low"."""
-    return capitalized(figure_phrase(figure))
+    return capitalized(figure.bare_phrase)
 
 
 def decimals_of(value_ms: float) -> int:

@@ -36,7 +36,6 @@ from framepath.reports.pages.names import (
     counted,
     credit,
     figure_name,
-    figure_phrase,
     hardware,
     value_text,
 )
@@ -84,7 +83,7 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
 
 def _headline(first: FigureSpread, spread: Spread) -> str:
     figure = first.figure
-    said = f"{figure_phrase(figure)} is {value_text(first.mean or 0, figure, unit=figure.unit is MS)}"
+    said = f"{figure.bare_phrase} is {value_text(first.mean or 0, figure, unit=figure.unit is MS)}"
     if first.variation is None:
         return f"In one run, {said}. One run can't show how much the next would differ."
     boots = f" and {spread.boots} restarts" if (spread.boots or 1) > 1 else ""
@@ -169,7 +168,7 @@ def _across_the_runs(spread: Spread, run: RunSummary | CaptureSummary) -> Iterat
             )
             rows.append(row)
         elif not each.measured and figure is not SCORE:
-            missing.setdefault(_why_missing(figure, run), []).append(figure_phrase(figure))
+            missing.setdefault(_why_missing(figure, run), []).append(figure.bare_phrase)
     if rows:
         title, note = "How far each run is from the average", "A dot is the average, and each tick one run."
         yield Intervals(rows, unit="%", factor=100, reach=MIN_REACH, title=title, note=note)

@@ -9,10 +9,11 @@ from typing import Any, Unpack, cast
 from msgspec.structs import replace
 
 from framepath.actions import Resume
-from framepath.analysis.experiment.summary import check_question, describe_experiment
+from framepath.analysis.experiment.summary import check_question
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
+from framepath.reports.subject import summarize
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
 from framepath.results.modes import BASELINE, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
@@ -162,4 +163,4 @@ def experiment(
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch if output is None else output)
         run_experiment(whole, path, progress, append=append, force=force)
-        return describe_experiment(path).as_json()
+        return summarize(path)

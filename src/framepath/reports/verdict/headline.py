@@ -1,38 +1,39 @@
 """The answer in words: did it change, by how much, and where."""
 
-import math
 from collections.abc import Iterator, Sequence
 
-from framepath.analysis.comparison.advice import Effort, is_a_worry
-from framepath.analysis.comparison.amounts import amount, amount_with_interval, bound, size
-from framepath.analysis.comparison.change import Change, StageChange
-from framepath.analysis.comparison.result import Contrast, CulpritChange, Focus, Rank
+from framepath.analysis.comparison.change import Change
+from framepath.analysis.comparison.conclusion import moved_stage
+from framepath.analysis.comparison.result import Comparison, Contrast, CulpritChange
 from framepath.analysis.comparison.threshold import Threshold
-from framepath.analysis.figures import POINTS, Figure
+from framepath.analysis.figures import POINTS
 from framepath.analysis.names import series_name
+from framepath.findings.comparison import unlike_screen_sources
+from framepath.reports.verdict.advice import effort_text, too_noisy
+from framepath.reports.verdict.amounts import amount, amount_with_interval, bound, size
 from framepath.results.trace import PROCESS
 
 MAX_OTHERS_NAMED = 3
 PROVISIONAL = "Provisional: "
+NOTHING_YET = "No round is finished yet, so there is no answer."
 
 
-def moved_stage(contrast: Contrast, change: Change) -> StageChange | None:
-    """The stage that clearly moved most, the way that a sum of stages did."""
-    if not change.figure.sums_stages:
-        return None
-    clear = (
-        stage
-        for stage in contrast.attribution.get(change.figure.mode, [])
-        if stage.margin_typical_ms is not None
-        and stage.delta_typical_ms * math.copysign(1, change.delta or 0) > stage.margin_typical_ms
-    )
-    return max(clear, key=lambda stage: abs(stage.delta_typical_ms), default=None)
+def headline(comparison: Comparison | None) -> str:
+    """An experiment has no comparison until a round is finished."""
+    if comparison is None:
+        return NOTHING_YET
+    return PROVISIONAL * comparison.provisional + _who_is_best(comparison)
 
 
-def sentences(
-    reference: str, contrast: Contrast, focus: Focus, threshold: Threshold, effort: Effort
-) -> list[str]:
-    """The first is the headline. Changed figures come before the others."""
+def sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
+    """Of one side against the reference. The first is its headline."""
+    first, *details = _sentences(comparison, contrast)
+    return [PROVISIONAL * contrast.provisional + first, *details]
+
+
+def _sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
+    """Changed figures come before the others."""
+    reference, focus, threshold = comparison.reference.name, comparison.focus, comparison.threshold
     primary = [change for figure in focus.primary if (change := contrast.changes.get(figure.key))]
     watched = [change for figure in focus.watched if (change := contrast.changes.get(figure.key))]
     leading = [change for change in primary + watched if change.changed]
@@ -49,16 +50,16 @@ def sentences(
     said += [
         sentence
         for change in sorted(
-            primary + watched, key=lambda change: not (change in primary and is_a_worry(change))
+            primary + watched, key=lambda change: not (change in primary and change.is_a_worry)
         )
         if not change.changed and (change in primary or change.verdict)
         for sentence in (
             _unchanged(reference, contrast, change, threshold),
-            *_way_on(contrast, change, effort),
+            *_way_on(comparison, contrast, change),
         )
     ]
     said += [
-        f"No verdict in {figure.phrase}. The sides measured the time to the screen in different ways."
+        f"No verdict in {figure.phrase}. {unlike_screen_sources()}"
         for figure in focus.primary
         if figure.key not in contrast.changes
     ]
@@ -129,19 +130,19 @@ def _unchanged(reference: str, contrast: Contrast, change: Change, threshold: Th
         small = "too small" if change.verdict == "equivalent" else "likely too small"
         return f"{name} is {measured} in {place}: real, but {small} to matter at a threshold of {threshold}."
     if change.verdict == "equivalent":
-        reach = bound(abs(change.worsening) + (change.half_width or 0), change.figure)
+        reach = bound(change.reach, change.figure)
         return f"{name} is equivalent to {reference} in {place}: no difference beyond {reach}."
     sentence = f"Can't tell in {place}: {name} measured {measured}"
     return f"{sentence}. {change.reason}" if change.reason else f"{sentence}, which may be chance."
 
 
-def _way_on(contrast: Contrast, change: Change, effort: Effort) -> Iterator[str]:
+def _way_on(comparison: Comparison, contrast: Contrast, change: Change) -> Iterator[str]:
     """For the figure that keeps the advice undecided."""
     advice = contrast.advice
     if advice.kind == "cannot_tell" and change is advice.change and change.detectable and not change.reason:
         yield f"A change of {amount(change, change.detectable)} would be found at least four times in five."
-        more = effort.of(change.units_needed)
-        yield f"It would take {more} to settle it." if more else effort.instead
+        more = effort_text(advice)
+        yield f"It would take {more} to settle it." if more else too_noisy(comparison)
 
 
 def _culprit(culprit: CulpritChange) -> str:
@@ -155,11 +156,12 @@ def _culprits(contrast: Contrast) -> Iterator[str]:
             yield f"{opening} {contrast.side.name}'s spikes: {_listed(list(names))}."
 
 
-def overall_headline(ranking: Sequence[Rank], figure: Figure | None) -> str:
-    """Who is best. With one side to judge, its own headline says that already."""
+def _who_is_best(comparison: Comparison) -> str:
+    """With one side to judge, its own headline says that already."""
+    ranking, figure = comparison.ranking, comparison.ranked_by
     contrasts = [rank.contrast for rank in ranking if rank.contrast]
     if len(contrasts) == 1:
-        return contrasts[0].headline
+        return _sentences(comparison, contrasts[0])[0]
     if figure is None:
         return "The sides can't be ranked: no judged figure can be compared."
     best, *tied = (rank for rank in ranking if rank.among_best)
@@ -172,8 +174,8 @@ def overall_headline(ranking: Sequence[Rank], figure: Figure | None) -> str:
         others = f"; {_listed(names)} can't be told from it" if tied else ""
         said = f"{best.side.name} is best in {figure.phrase}{others}."
     if best.contrast and (best.contrast.changes[figure.key].real or best.contrast.advice.kind == "mixed"):
-        said += f" {best.contrast.headline.removeprefix(PROVISIONAL)}"
+        said += f" {_sentences(comparison, best.contrast)[0]}"
     elif rival := next((each for each in contrasts if each.advice.kind in ("mixed", "keep")), None):
         # The best in one figure is never named alone where a side beats the reference in another.
-        said += f" {rival.headline.removeprefix(PROVISIONAL)}"
-    return PROVISIONAL + said if any(contrast.provisional for contrast in contrasts) else said
+        said += f" {_sentences(comparison, rival)[0]}"
+    return said

@@ -1,10 +1,21 @@
-"""A comparison as `compare --json` prints it. Keys may be added; none may be renamed or removed."""
+"""Comparisons and experiments, as --json prints them. Keys may be added; none may be renamed or removed."""
 
+from framepath.actions import with_hint
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
+from framepath.analysis.comparison.threshold import parse_threshold
+from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.analysis.figures import FPS, MS, POINTS, Figure, Unit
 from framepath.analysis.public import Json, as_json
 from framepath.analysis.welch import CONFIDENCE
+from framepath.findings import action_of
+from framepath.reports.verdict.advice import advice_text
+from framepath.reports.verdict.headline import headline, sentences
+
+RECORD_KEYS = (
+    *("label", "created_utc", "framepath_version", "complete", "stop_reason", "switching"),
+    *("planned_rounds", "long_rounds", "settle_s", "applied", "next_side", "next_step"),
+)
 
 
 def comparison_json(comparison: Comparison) -> Json | list[Json]:
@@ -13,15 +24,15 @@ def comparison_json(comparison: Comparison) -> Json | list[Json]:
     return pairs if len(pairs) > 1 else pairs[0]
 
 
-def contrast_json(contrast: Contrast) -> Json:
+def _contrast_json(comparison: Comparison, contrast: Contrast) -> Json:
     """What is said of one side against the reference, whatever the statistics rest on."""
-    advice = contrast.advice
+    advice, (first, *details) = contrast.advice, sentences(comparison, contrast)
     return {
-        "headline": contrast.headline,
-        "details": contrast.details,
+        "headline": first,
+        "details": details,
         "advice": {
             "kind": advice.kind,
-            "text": advice.text,
+            "text": advice_text(advice),
             "figure": advice.change.figure.key if advice.change else None,
             "runs_needed": advice.units_needed,
         },
@@ -33,7 +44,7 @@ def contrast_json(contrast: Contrast) -> Json:
         "left_out": contrast.left_out,
         "attribution": as_json(contrast.attribution),
         "culprits": [as_json(culprit) for culprit in contrast.culprits],
-        "gate": contrast.gate._asdict() | {"exit_code": contrast.gate.exit_code},
+        "gate": as_json(contrast.gate._asdict()) | {"exit_code": contrast.gate.exit_code},
     }
 
 
@@ -41,7 +52,7 @@ def _pair_json(comparison: Comparison, contrast: Contrast) -> Json:
     pair = comparison.reference, contrast.side
     return {
         "kind": comparison.kind,
-        **contrast_json(contrast),
+        **_contrast_json(comparison, contrast),
         "provisional": contrast.provisional,
         "unit": "block" if contrast.provisional else "run",
         "confidence": CONFIDENCE,
@@ -56,11 +67,54 @@ def _pair_json(comparison: Comparison, contrast: Contrast) -> Json:
     }
 
 
-def _side_json(side: SideSummary, figures: list[Figure]) -> Json:
-    def own(figure: Figure) -> Json:
-        names = "value", "ci_low", "ci_high", "runs"
-        return {name + figure.unit.suffix: getattr(side.figures[figure.key], name) for name in names}
+def experiment_json(summary: ExperimentSummary) -> Json:
+    record, comparison = summary.record, summary.comparison
+    nothing: Json = {"ranked_by": None, "reference_figures": {}}
+    nothing |= {key: [] for key in ("primary", "ranking", "best", "sides")}
+    return {
+        "kind": "experiment",
+        **{name: getattr(record, name) for name in RECORD_KEYS},
+        "rounds": summary.rounds,
+        "reference": record.sides[0].name,
+        "headline": headline(comparison),
+        "confidence": CONFIDENCE,
+        "threshold": parse_threshold(record.threshold)._asdict(),
+        "plan": [as_json(side) for side in record.sides],
+        "system": as_json(summary.first.system) if summary.first else None,
+        **(_rounds_json(comparison) if comparison else nothing),
+        "warnings": [
+            as_json(warning) | {"sides": comparison.sides_with(warning.code) if comparison else []}
+            for warning in summary.warnings
+        ],
+    }
 
+
+def _rounds_json(comparison: Comparison) -> Json:
+    main = comparison.focus.main
+    return {
+        "primary": [figure.key for figure in comparison.focus.primary],
+        "ranked_by": comparison.ranked_by.key if comparison.ranked_by else None,
+        "ranking": [rank.side.name for rank in comparison.ranking if rank.place],
+        "best": comparison.best,
+        "reference_figures": _figures_json(comparison.reference, main, "rounds"),
+        "sides": [
+            {"name": each.side.name, **_contrast_json(comparison, each)}
+            | {"figures": _figures_json(each.side, main, "rounds")}
+            for each in comparison.contrasts
+        ],
+    }
+
+
+def _figures_json(side: SideSummary, figures: list[Figure], units: str) -> Json:
+    def own(figure: Figure) -> Json:
+        each = side.figures[figure.key]
+        fields = {"value": each.value, "ci_low": each.ci_low, "ci_high": each.ci_high, units: each.runs}
+        return {name + figure.unit.suffix: value for name, value in fields.items()}
+
+    return {figure.key: own(figure) for figure in figures}
+
+
+def _side_json(side: SideSummary, figures: list[Figure]) -> Json:
     return {
         "name": side.letter,
         "display_name": side.name,
@@ -71,7 +125,7 @@ def _side_json(side: SideSummary, figures: list[Figure]) -> Json:
         "gpu": side.gpu,
         "complexity": side.complexity,
         "gpu_clock_mhz": side.gpu_clock_mhz,
-        "figures": {figure.key: own(figure) for figure in figures},
+        "figures": _figures_json(side, figures, "runs"),
     }
 
 
@@ -93,7 +147,7 @@ def _change_json(change: Change) -> Json:
         "delta_percent": change.delta_percent,
         "verdict": change.verdict,
         "real": change.real,
-        "reason": change.reason,
+        "reason": change.reason and with_hint(change.reason, action_of(change.reason)),
         "p_adjusted": change.p_adjusted,
         "runs_needed": change.units_needed,
     }

@@ -1,0 +1,56 @@
+"""An experiment's rounds as a comparison, the same one that runs give."""
+
+from collections.abc import Sequence
+
+from framepath.analysis.comparison.conclusion import conclude
+from framepath.analysis.comparison.contrasts import build_contrast, measure_change, summarize_side
+from framepath.analysis.comparison.focus import focus_on
+from framepath.analysis.comparison.result import Comparison, Contrast, Focus
+from framepath.analysis.comparison.threshold import Threshold, parse_threshold
+from framepath.analysis.experiment.late import find_late_effect
+from framepath.analysis.experiment.visits import Visits
+from framepath.findings import Finding
+from framepath.findings import experiment as found
+from framepath.results.experiment import ExperimentRecord
+
+
+def compare_rounds(
+    sides: Sequence[Visits], record: ExperimentRecord, warnings: Sequence[Finding]
+) -> Comparison:
+    reference, *others = sides
+    threshold = parse_threshold(record.threshold)
+    focus = focus_on([side.runs for side in sides], record.metrics)
+    named = {side.name: side for side in sides}
+    summary = summarize_side(reference, focus.main)
+    summary.complete = record.complete
+    return conclude(
+        summary,
+        [_contrast(reference, side, focus, threshold, record) for side in others],
+        focus=focus,
+        threshold=threshold,
+        between=lambda figure, first, second: measure_change(figure, named[first], named[second]).evidence,
+        unit="round",
+        round_s=_round_s(record),
+        warnings=warnings,
+    )
+
+
+def _round_s(record: ExperimentRecord) -> float | None:
+    if record.switching == "boot":
+        return None
+    # A round of slices has one mode, and a round of runs has them all.
+    rounds = (record.planned_rounds - record.long_rounds) / (
+        len(record.modes) or 1 if record.switching == "slice" else 1
+    )
+    return record.duration_s / max(rounds, 1)
+
+
+def _contrast(a: Visits, b: Visits, focus: Focus, threshold: Threshold, record: ExperimentRecord) -> Contrast:
+    contrast = build_contrast(a, b, focus)
+    overruled = found.no_long_visit() if record.long_rounds and not b.long_runs else None
+    if late := find_late_effect(a, b, focus.primary, threshold, record):
+        contrast.warnings.insert(0, found.acts_late(b.name, late.figure.phrase, *late[1:]))
+        overruled = found.too_slow_to_switch(late.settle_s)
+    for change in contrast.changes.values():
+        change.reason = change.reason or overruled
+    return contrast

@@ -1,5 +1,0 @@
-"""The name that warnings outside the catalogue still use."""
-
-from framepath.findings import Finding
-
-ResultWarning = Finding

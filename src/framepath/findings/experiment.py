@@ -1,0 +1,55 @@
+"""Experiments."""
+
+from framepath.actions import Experiment, Resume, Undo
+from framepath.findings.finding import Severity, Wording, warning
+from framepath.findings.missing import reason
+
+
+@warning(Severity.CARE, rank=0)
+def still_applied(side: str, restore: str | None) -> Wording:
+    """The experiment ended without putting the machine back as it was."""
+    return Wording(
+        f"The setting of {side} may still be applied.",
+        "The experiment ended without putting the machine back as it was.",
+        "Undo it." if restore else "Set it back yourself.",
+        Undo(side, restore),
+    )
+
+
+@warning(Severity.CARE, rank=2)
+def experiment_incomplete(rounds: int, planned: int, stop_reason: str | None, *, by_hand: bool) -> Wording:
+    """Some rounds are still to be measured."""
+    return Wording(
+        f"{rounds} of {planned} rounds are done, so this answer may still change.",
+        stop_reason or ("It waits for a change by hand." if by_hand else "It was stopped."),
+        "Finish it: stopping at the first verdict finds false changes.",
+        Resume(),
+        value=rounds,
+    )
+
+
+@reason
+def too_slow_to_switch(settle_s: float) -> tuple[str, Experiment]:
+    return (
+        "The setting takes seconds to act, so fast switching can't judge it.",
+        Experiment({"settle": f"{settle_s:g}s"}),
+    )
+
+
+@warning(Severity.CARE, rank=1)
+def acts_late(side: str, figure: str, short_ms: float, long_ms: float, settle_s: float) -> Wording:
+    """The long visits contradict the short ones. Its value is the settling time to use, in seconds."""
+    why = too_slow_to_switch(settle_s)
+    return Wording(
+        f"{side} changed {figure} by {short_ms:+.3f} ms in short visits, "
+        f"and by {long_ms:+.3f} ms in long ones.",
+        why,
+        f"Test it again, with {settle_s:g} s to settle after each switch.",
+        why.action,
+        value=settle_s,
+    )
+
+
+@reason
+def no_long_visit() -> tuple[str, Resume]:
+    return "No long visit was finished, so a setting that acts late would go unseen.", Resume()

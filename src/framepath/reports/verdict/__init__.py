@@ -1,0 +1,1 @@
+"""The decision on several sides, as sentences and as JSON."""

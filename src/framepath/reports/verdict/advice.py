@@ -1,0 +1,74 @@
+"""The advice in words: a few for each side, and the answer's last line."""
+
+from framepath.actions import AddRuns, Extend, Measure, NextStep
+from framepath.analysis.comparison.result import Advice, Comparison, Contrast
+from framepath.findings import Reason, action_of
+from framepath.findings import comparison as found
+from framepath.reports.verdict.amounts import bound
+
+RUNS_ADVISED = 6
+
+
+def effort_text(advice: Advice) -> str | None:
+    """What would settle it, where that is not too much."""
+    if minutes := advice.minutes_needed:
+        return "about a minute" if minutes == 1 else f"about {minutes} minutes"
+    return f"about {advice.units_needed} runs a side" if advice.units_needed else None
+
+
+def too_noisy(comparison: Comparison) -> Reason:
+    if comparison.unit == "round":
+        return found.rounds_too_noisy()
+    return found.captures_too_noisy() if comparison.kind == "capture" else found.runs_too_noisy()
+
+
+def advice_text(advice: Advice) -> str:
+    """For a table's cell, such as "no difference beyond ±0.004 ms"."""
+    change, gain = advice.change, advice.gain
+    if change is None:
+        return "can't be compared"
+    if gain and advice.kind == "mixed":
+        return f"a trade: better {gain.figure.bare_phrase}, worse {change.figure.bare_phrase}"
+    if gain:
+        return f"can't tell: {change.figure.phrase} looks worse"
+    if more := effort_text(advice):
+        return f"can't tell: {'run for' if advice.minutes_needed else 'take'} {more}"
+    return {
+        "keep": "keep it",
+        "hurts": "it hurts",
+        "too_small": f"real, but {'' if advice.sure else 'likely '}too small to matter",
+        "no_difference": f"no difference beyond {bound(change.reach, change.figure)}",
+        "cannot_tell": "can't tell" if change.reason else "can't tell: too noisy",
+    }[advice.kind]
+
+
+def next_step(comparison: Comparison) -> NextStep:
+    if comparison.provisional:
+        if comparison.kind == "capture":
+            return NextStep("Capture each setting six times, and compare them again.")
+        return NextStep(
+            "Measure each side six times, and compare them again.",
+            Measure({"runs": RUNS_ADVISED, "output": "NAME"}),
+        )
+    reference = comparison.reference.name
+    first = {rank.contrast.advice.kind: rank.contrast for rank in comparison.ranking[::-1] if rank.contrast}
+    if kept := first.get("keep"):
+        return NextStep(f"Keep {kept.side.name}: it beats {reference}.")
+    if traded := first.get("mixed"):
+        return NextStep(f"Choose by what you care about: {traded.side.name} is {advice_text(traded.advice)}.")
+    if unsure := first.get("cannot_tell"):
+        return _to_settle(comparison, unsure)
+    return NextStep(f"Stay with {reference}: nothing here beats it by enough to matter.")
+
+
+def _to_settle(comparison: Comparison, contrast: Contrast) -> NextStep:
+    advice, name = contrast.advice, contrast.side.name
+    if advice.change is None or advice.change.reason:
+        reason = advice.change.reason if advice.change else None
+        return NextStep(f"{name} can't be judged yet. {reason or ''}".strip(), action_of(reason))
+    if (more := effort_text(advice)) is None:
+        reason = too_noisy(comparison)
+        return NextStep(reason, reason.action)
+    if comparison.unit == "round":
+        return NextStep(f"To settle {name}, test it again, with {more}.", Extend(advice.units_needed))
+    return NextStep(f"To settle {name}, take {more}.", AddRuns(advice.units_needed))
