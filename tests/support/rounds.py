@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from framepath.results.experiment import Experiment, ExperimentRecord, SideRecord, write_record
+from framepath.results.experiment import ExperimentRecord, SideRecord, StoredExperiment, write_record
 from framepath.results.writer import save
 
 from support.synthetic import STAGES_MS, latency_block, make_result
@@ -48,7 +48,7 @@ def make_experiment(effects, *, seed=0, rounds=40, long_rounds=0, **record):
         "duration_s": used / SIGNALS_PER_S,
         "complete": True,
     }
-    return Experiment(ExperimentRecord(**fields | record), results, list(range(rounds)))
+    return StoredExperiment(ExperimentRecord(**fields | record), results, list(range(rounds)))
 
 
 def save_experiment(experiment, folder):

@@ -76,7 +76,7 @@ class ExperimentRecord(Struct, kw_only=True):
     next_step: Text | None = None
 
 
-class Experiment(NamedTuple):
+class StoredExperiment(NamedTuple):
     record: ExperimentRecord
     results: dict[str, list[Result]]
     """By side, in the record's order. They hold the blocks of `rounds` alone, and none is empty.
@@ -130,11 +130,13 @@ def load_sides(folder: Path, record: ExperimentRecord) -> dict[str, list[Result]
     return sides
 
 
-def load_experiment(folder: PathLike) -> Experiment:
+def load_experiment(folder: PathLike) -> StoredExperiment:
     record = read_record(folder)
     sides = load_sides(Path(folder), record)
     whole = set.intersection(*map(rounds_of, sides.values()))
-    return Experiment(record, {name: _only(results, whole) for name, results in sides.items()}, sorted(whole))
+    return StoredExperiment(
+        record, {name: _only(results, whole) for name, results in sides.items()}, sorted(whole)
+    )
 
 
 def _only(results: Sequence[Result], rounds: set[int]) -> list[Result]:

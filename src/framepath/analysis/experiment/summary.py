@@ -10,7 +10,7 @@ from framepath.analysis.experiment.visits import Visits
 from framepath.analysis.figures import Figure, find_figure
 from framepath.findings import Finding
 from framepath.findings import experiment as found
-from framepath.results.experiment import Experiment, ExperimentRecord, load_experiment
+from framepath.results.experiment import ExperimentRecord, StoredExperiment, load_experiment
 from framepath.results.reader import PathLike
 from framepath.results.records import Result
 
@@ -38,8 +38,8 @@ def check_question(metrics: Sequence[str], threshold: str) -> list[Figure]:
     return [find_figure(text, "benchmark") for text in metrics]
 
 
-def describe_experiment(source: Experiment | PathLike) -> ExperimentSummary:
-    record, results, rounds = source if isinstance(source, Experiment) else load_experiment(source)
+def describe_experiment(source: StoredExperiment | PathLike) -> ExperimentSummary:
+    record, results, rounds = source if isinstance(source, StoredExperiment) else load_experiment(source)
     sides = [Visits(name, runs) for name, runs in results.items()]
     warnings = list(_about_the_experiment(record, len(rounds)))
     if not all(side.runs for side in sides):

@@ -11,16 +11,16 @@ MIN_MS = 0.1
 US_PER_MS = 1000
 
 
-class Scale(NamedTuple):
+class Notation(NamedTuple):
     factor: int
     symbol: str
     most_decimals: int
 
 
-def _scale(value: float, figure: Figure) -> Scale:
+def _notation(value: float, figure: Figure) -> Notation:
     if figure.unit is not MS:
-        return Scale(1, figure.unit.symbol, 1)
-    return Scale(1, MS.symbol, 3) if abs(value) >= MIN_MS else Scale(US_PER_MS, "µs", 1)
+        return Notation(1, figure.unit.symbol, 1)
+    return Notation(1, MS.symbol, 3) if abs(value) >= MIN_MS else Notation(US_PER_MS, "µs", 1)
 
 
 def _decimals(value: float, digits: int, most: int) -> int:
@@ -34,12 +34,12 @@ def rounded_up(half_width: float, decimals: int) -> str:
 
 
 def size(value: float, figure: Figure) -> str:
-    factor, symbol, most = _scale(value, figure)
+    factor, symbol, most = _notation(value, figure)
     return f"{abs(value) * factor:.{_decimals(value * factor, 2, most)}f} {symbol}"
 
 
 def bound(value: float, figure: Figure) -> str:
-    factor, symbol, most = _scale(value, figure)
+    factor, symbol, most = _notation(value, figure)
     return f"±{rounded_up(value * factor, _decimals(value * factor, 2, most))} {symbol}"
 
 
@@ -58,7 +58,7 @@ def amount_with_interval(change: Change) -> str:
     delta, figure = change.delta or 0.0, change.figure
     if change.half_width is None:
         return amount(change, delta)
-    factor, symbol, most = _scale(max(abs(delta), change.half_width), figure)
+    factor, symbol, most = _notation(max(abs(delta), change.half_width), figure)
     centre, half_width = abs(delta) * factor, change.half_width * factor
     decimals = max(_decimals(centre, 2, most), _decimals(half_width, 1, most))
     return f"{centre:.{decimals}f} ± {rounded_up(half_width, decimals)} {symbol}{_share(change, delta)}"
