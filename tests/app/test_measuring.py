@@ -1,4 +1,4 @@
-"""Real runs and experiments on lavapipe, started from Chromium."""
+"""Runs and experiments that Chromium starts, on lavapipe and on the fake machine."""
 
 import re
 import time
@@ -28,9 +28,22 @@ run = "echo {} >> log.txt"
 
 
 @pytest.fixture(scope="module")
-def app(tmp_path_factory):
+def desktop():
+    with desktops.xvfb() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory, desktop):
     home = tmp_path_factory.mktemp("home")
-    with desktops.xvfb() as desktop, Served(home / "library", home, env=desktop.env) as served:
+    with Served(home / "library", home, env=desktop.env) as served:
+        yield served
+
+
+@pytest.fixture(scope="module")
+def fake_app(tmp_path_factory, desktop):
+    home = tmp_path_factory.mktemp("home")
+    with Served(home / "library", home, env=desktop.env, fake=True) as served:
         yield served
 
 
@@ -130,8 +143,8 @@ def test_the_page_and_the_server_sleep_through_a_block_and_cancel_keeps_the_fini
     ]
 
 
-def test_a_ready_made_test_runs_to_its_report(tabs, app):
-    tab = opened(tabs, app, "tests")
+def test_a_ready_made_test_runs_to_its_report(tabs, fake_app):
+    tab = opened(tabs, fake_app, "tests")
     tab.locator("#sweep").wait_for()
     assert_accessible(tab)
     tab.get_by_label("Full screen or a window").check()
@@ -139,7 +152,7 @@ def test_a_ready_made_test_runs_to_its_report(tabs, app):
     tab.get_by_role("button", name="Start the test").click()
     tab.wait_for_url("**/report?*")
     assert "In a window" in tab.locator("body").inner_text()
-    results = [load(path) for path in sorted(app.library.glob("*-a-window/*/*.framepath"))]
+    results = [load(path) for path in sorted(fake_app.library.glob("*-a-window/*/*.framepath"))]
     assert [(one.settings.windowed, one.started_by) for one in results] == [(False, "app")] * 2 + [
         (True, "app")
     ] * 2
@@ -176,8 +189,8 @@ def test_a_plans_commands_run_only_as_they_were_shown(tabs, app):
     assert not tab.get_by_role("link", name="Carry on").count()
 
 
-def test_a_change_by_hand_goes_on_across_a_restart(tabs, app):
-    tab = opened(tabs, app, "tests")
+def test_a_change_by_hand_goes_on_across_a_restart(tabs, fake_app):
+    tab = opened(tabs, fake_app, "tests")
     form = tab.locator("#change")
     form.get_by_label("It needs a restart").check()
     form.get_by_text("Choices").click()
@@ -193,15 +206,15 @@ def test_a_change_by_hand_goes_on_across_a_restart(tabs, app):
     press(tab, "Start the test")
     assert step(2) == "Make the change (HAGS on), and restart."
 
-    app.process.kill()
-    app.process.wait()
-    app.start()
-    [folder] = app.library.glob("*-hags-on")
-    app.post("rename", entry=folder.name, label="Scheduling")
-    tab.goto(f"{app.address}library")
+    fake_app.process.kill()
+    fake_app.process.wait()
+    fake_app.start()
+    [folder] = fake_app.library.glob("*-hags-on")
+    fake_app.post("rename", entry=folder.name, label="Scheduling")
+    tab.goto(f"{fake_app.address}library")
     press(tab, "Carry on")
     assert step(2) == "Make the change (HAGS on), and restart."
-    forgotten = opened(tabs, app, tab.url.removeprefix(app.address))
+    forgotten = opened(tabs, fake_app, tab.url.removeprefix(fake_app.address))
     press(tab, "I've done that: measure")
     assert step(3) == "Leave the setting as it is, and restart."
     assert "was not restarted" in tab.locator("main").inner_text()

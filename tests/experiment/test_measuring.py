@@ -121,10 +121,9 @@ def test_slices_switch_options_and_commands_in_one_worker():
 
 @pytest.mark.linux
 def test_fresh_runs_have_their_own_environment():
-    sides = {
-        "one": {"env": {"LP_NATIVE_VECTOR_WIDTH": "256"}},
-        "two": {"env": {"LP_NATIVE_VECTOR_WIDTH": "128"}},
-    }
+    # Mesa's shader cache ignores the width, and code of another width would write past its buffers.
+    uncached = {"MESA_SHADER_CACHE_DISABLE": "true"}
+    sides = {width: {"env": {"LP_NATIVE_VECTOR_WIDTH": width} | uncached} for width in ("256", "128")}
     measure(sides=sides, rounds=1, backend="vulkan", headless=True)
     record, results, _ = load_experiment("out")
     (one,), (two,) = results.values()
@@ -203,24 +202,6 @@ def test_cancelling_from_another_thread_ends_a_slow_command_and_restores():
         measure(sides={"a": python("holder.py"), "b": "exit 0"}, restore=note("restored"))
     assert noted() == ["restored"]
     assert not held_survivors()
-
-
-@pytest.mark.linux
-def test_a_fact_that_is_still_the_other_sides_shows_that_the_change_was_not_made():
-    sides = {"gpu": None, "cpu": {"manual": "Change the driver"}}
-
-    def boot(width):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("LP_NATIVE_VECTOR_WIDTH", width)
-            return measure(sides=sides, rounds=2, backend="vulkan", headless=True)
-
-    boot("256")
-    assert "No recorded fact" not in boot("128")
-    with pytest.raises(
-        FramepathError, match=r"change was not made: gpu is .*256 bits.* still set as for gpu"
-    ):
-        boot("256")
-    assert load_experiment("out").rounds == [0]
 
 
 def test_a_background_load_runs_beside_a_run_and_is_never_taken_from_a_result():

@@ -158,6 +158,18 @@ def test_a_manual_side_is_asked_for_first_and_refused_if_a_fact_shows_that_it_is
     assert not list(Path("out").rglob("*.framepath"))
 
 
+def test_a_fact_that_is_still_the_other_sides_shows_that_the_change_was_not_made(machine):
+    def boot(driver):
+        machine.restart(driver=driver)
+        return measure(sides={"old": None, "new": {"manual": "Change the driver"}}, rounds=2)
+
+    boot("550")
+    assert "No recorded fact" not in boot("560")
+    with pytest.raises(FramepathError, match=r"change was not made: driver is 550.* still set as for old"):
+        boot("550")
+    assert load_experiment("out").rounds == [0]
+
+
 def test_the_command_ends_with_what_to_set_next_and_its_gate_is_undecided():
     Path("plan.toml").write_text('[[side]]\nname = "off"\nmanual = "Turn it off."\n[[side]]\nname = "on"')
     done = framepath("experiment", "plan.toml", "-o", "out", "--json", "--fail-on-regression", expect=4)

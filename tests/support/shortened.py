@@ -22,5 +22,5 @@ if __name__ == "__main__":
 
         from support.fake_machine import FakeMachine
 
-        FakeMachine().install(pytest.MonkeyPatch())
+        FakeMachine().install(pytest.MonkeyPatch()).has_screen = True
     main()
