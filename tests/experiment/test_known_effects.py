@@ -55,6 +55,7 @@ def test_a_command_that_burns_a_core_and_changes_nothing_is_called_neither_faste
 
 @pytest.mark.alone
 @pytest.mark.portable
+@pytest.mark.cores
 def test_a_core_with_a_hog_ranks_last():
     ours, cpus = psutil.Process(), needs.two_cpus()
     command = [sys.executable, "-c", HOG, str(cpus[0])]

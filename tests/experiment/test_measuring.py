@@ -85,6 +85,7 @@ def measure(*plan, **given):
 
 
 @pytest.mark.portable
+@pytest.mark.cores
 def test_slices_switch_options_and_commands_in_one_worker():
     cpu = psutil.Process().cpu_affinity()[-1]
     slow = {
@@ -220,6 +221,7 @@ def test_a_background_load_runs_beside_a_run_and_is_never_taken_from_a_result():
 
 
 @pytest.mark.portable
+@pytest.mark.cores
 def test_background_cpu_has_a_spinner_for_each_cpu():
     def spinners():
         found = []

@@ -174,6 +174,7 @@ def test_memory_integrity_is_the_state_in_force(monkeypatch, options, state):
     assert describe_machine(None).mitigations == {"memory_integrity": state}
 
 
+@pytest.mark.cores
 def test_the_priority_class_and_affinity_are_this_processs_own():
     process = psutil.Process()
     priority, cpus = process.nice(), process.cpu_affinity()

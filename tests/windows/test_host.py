@@ -16,7 +16,7 @@ from framepath.results.marks import NS_PER_MS, NS_PER_S
 
 from support.function_table import address
 
-pytestmark = pytest.mark.windows
+pytestmark = [pytest.mark.windows, pytest.mark.cores]
 
 
 @compiled

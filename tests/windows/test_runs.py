@@ -148,6 +148,7 @@ def test_a_fault_in_the_driver_keeps_the_finished_block(tmp_path, fault, cause):
     assert len(package.load(path).blocks) == 1
 
 
+@pytest.mark.cores
 def test_the_self_test_passes():
     report = framepath_json("selftest", "--headless")
     passed = {check["name"] for check in report["checks"] if check["status"] == "passed"}
