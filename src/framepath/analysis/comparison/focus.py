@@ -28,9 +28,10 @@ def focus_on(sides: Sequence[Sequence[Samples]], metrics: Sequence[str] = ()) ->
     usual, watched, shown = _of_captures(sides) if kind == "capture" else _of_benchmarks(sides)
     primary = named or usual
     watched = [figure for figure in watched if figure not in primary]
-    main = list(dict.fromkeys([*shown, *(figure for figure in figures_of(kind) if figure.main), *primary]))
+    listed = figures_of(kind, {mode for runs in sides for mode in runs[0].result.settings.modes})
+    main = list(dict.fromkeys([*shown, *(figure for figure in listed if figure.main), *primary]))
     main += [figure for figure in watched if figure not in main]
-    compared = list(dict.fromkeys([*figures_of(kind), *main]))
+    compared = list(dict.fromkeys([*listed, *main]))
     return Focus(primary, watched, main, compared, others_may_lead=kind == "benchmark" and not named)
 
 

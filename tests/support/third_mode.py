@@ -1,0 +1,16 @@
+"""Adds a row to the table of modes. Modules read it as they are imported, so this comes before any."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+ROW = """Mode("game", "In a game", "in a game", "{} in a game", gist="a game's loop",
+    meaning="As games draw.", default=False, scored=False, needs_load=True, has_rate=True)"""
+ROWS = "LOADED, PERFORMANCE)"
+
+spec = importlib.util.find_spec("framepath.results.modes")
+source = Path(spec.origin).read_text(encoding="utf-8")
+assert source.count(ROWS) == 1
+assert spec.name not in sys.modules
+sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+exec(source.replace(ROWS, f"LOADED, {ROW}, PERFORMANCE)"), vars(module))
