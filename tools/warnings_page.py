@@ -26,10 +26,16 @@ answer's trust line.
 """
 
 
+# Importing a topic enters its warnings.
+TOPICS = [
+    importlib.import_module(found.name)
+    for found in pkgutil.iter_modules(findings.__path__, f"{findings.__name__}.")
+]
+
+
 def page_text() -> str:
     text = OPENING
-    for found in pkgutil.iter_modules(findings.__path__, f"{findings.__name__}."):
-        topic = importlib.import_module(found.name)
+    for topic in TOPICS:
         if rows := [
             f"| `{code}` | `{entry.severity.value}` | {' '.join(entry.wording.__doc__.split())} |\n"
             for code, entry in sorted(WARNINGS.items())
