@@ -6,7 +6,6 @@ from framepath.reports.export.table import build_table
 from framepath.reports.export.trace import SPANS
 from framepath.results.stages import STAGES
 
-from support.codes import codes_in_manual, codes_in_source
 from support.synthetic import make_result
 
 
@@ -20,10 +19,6 @@ def test_every_stage_is_described_with_its_marks():
         (line,) = (line for line in lines if line.lstrip("| ").startswith(f"`{stage.name}` "))
         if stage.start and stage.end != "first_display":
             assert f"{stage.start} → {stage.end}" in line
-
-
-def test_every_warning_is_explained():
-    assert set() < codes_in_source() <= codes_in_manual()
 
 
 def test_every_exported_column_and_slice_is_named():

@@ -1,31 +1,8 @@
 """Warning codes. A test that asks about a code that does not exist could never fail, so that is an error."""
 
-import re
-from functools import cache
-from pathlib import Path
+from framepath.findings.finding import WARNINGS
 
-CHECKOUT = Path(__file__).parents[2]
-CONSTRUCTED = re.compile(r'(?:Doubt|Warning)\w*\(\s*(?:code=)?"(\w+)"')
-TABLE_OF_CODES = re.compile(r"^\| (?:Code|Warning)\b.*\n((?:\|.*\n)+)", re.MULTILINE)
-
-
-def codes_in_source():
-    """Those that it spells out. A few others are computed."""
-    sources = (path.read_text(encoding="utf-8") for path in (CHECKOUT / "src").rglob("*.py"))
-    return {code for source in sources for code in CONSTRUCTED.findall(source)}
-
-
-def codes_in_manual():
-    codes = set()
-    for page in (CHECKOUT / "docs").rglob("*.md"):
-        for row in "".join(TABLE_OF_CODES.findall(page.read_text(encoding="utf-8"))).splitlines():
-            codes.update(re.findall(r"`(\w+)`", row.split("|")[1]))
-    return codes
-
-
-@cache
-def known_codes():
-    return codes_in_source() | codes_in_manual()
+import warnings_page  # noqa: F401  (it imports every topic)
 
 
 class Warnings(dict):
@@ -36,8 +13,8 @@ class Warnings(dict):
 
     def __contains__(self, code):
         found = super().__contains__(code)
-        if not found and code not in known_codes():
-            raise LookupError(f"No warning has the code {code!r}, in the source or in the manual's tables.")
+        if not found and code not in WARNINGS:
+            raise LookupError(f"No warning has the code {code!r}.")
         return found
 
     def get(self, code, default=None):

@@ -10,7 +10,6 @@ from msgspec import Struct
 from framepath.actions import Action, with_hint
 
 Values = ParamSpec("Values")
-USUAL_RANK = 5
 
 
 @total_ordering
@@ -90,7 +89,7 @@ WARNINGS: dict[str, WarningEntry] = {}
 
 
 def warning(
-    severity: Severity, rank: int = USUAL_RANK
+    severity: Severity, rank: int = 5
 ) -> Callable[[Callable[Values, Wording]], Callable[Values, Finding]]:
     """Makes an entry. Within a severity the lower rank is shown first, and rank 0 before any other at all."""
 
@@ -113,7 +112,7 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     """As a person gets them: a code once, for whom it concerns."""
 
     def gravity(finding: Finding) -> tuple[bool, Severity, int]:
-        rank = WARNINGS[finding.code].rank if finding.code in WARNINGS else USUAL_RANK
+        rank = WARNINGS[finding.code].rank
         return rank > 0, finding.severity, rank
 
     once: dict[tuple[str, str], Finding] = {}
