@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from unittest import mock
 
 import psutil
+import pytest
 
 from framepath import __main__, cli
 from framepath.session import supervisor
@@ -54,10 +56,14 @@ def _call(arguments, env, cwd, worker):
         mock.patch.object(supervisor, "WORKER_COMMAND", worker),
         chdir(cwd or Path.cwd()),
     ):
+        # The command would take the developer's Ctrl-C for its own, and the suite would go on.
+        handler = signal.signal(signal.SIGINT, lambda *_: pytest.exit("Interrupted."))
         try:
             __main__.main()
         except SystemExit as ending:
             status = ending.code or 0
+        finally:
+            signal.signal(signal.SIGINT, handler)
     for stream in streams.values():
         stream.seek(0)
     return subprocess.CompletedProcess(arguments, status, streams["stdout"].read(), streams["stderr"].read())
