@@ -105,11 +105,19 @@ def test_the_chart_has_this_pcs_runs_and_marks_what_changed(tab, library):
     save(result(9, "a friend's", cpu="Another"), library / "added/friend.framepath")
     save(result(10, "a twin's", driver="570"), library / "added/twin.framepath")
     tab.reload()
-    dots = tab.locator(".plot").first.locator("circle").all()
-    heights = [float(dot.get_attribute("cy")[:-1]) for dot in dots]
-    assert len(heights) == 6 and max(heights[3:]) < min(heights[:3])
-    [mark] = tab.locator(".marks li").all_inner_texts()
+    click(tab, "See the chart, and what changed", "link")
+    tab.wait_for_selector("body.drawn")
+    chart = tab.locator(".chart").first
+    values_ms = chart.evaluate("chart => chart.data[0].y")
+    assert len(values_ms) == 6 and min(values_ms[3:]) > max(values_ms[:3])
+    assert chart.evaluate("chart => chart.layout.shapes.map(line => line.x0)") == [3.5]
+    [mark] = tab.locator("#changes dd").all_inner_texts()
     assert "4 Mar" in mark and "driver went from 550 to 560" in mark
+    assert_accessible(tab)
+    chart.locator(".point").last.hover(force=True)
+    chart.locator(".point").last.click(force=True)
+    tab.wait_for_url("**/report?*")
+    assert tab.locator("h1").inner_text() == "new"
 
 
 def test_ticked_repeats_form_sides_and_the_report_is_saved_in_three_forms(tab, served, tmp_path):

@@ -35,8 +35,8 @@ def repeats(folder, first_seed, extra_ms=0.0):
 
 def assert_tables_equal(page, section, distributions):
     rows = dict(
-        page.locator(f"#{section} [data-series]").evaluate_all(
-            "rows => rows.map(row => [row.dataset.series, [...row.cells].slice(1).map(c => c.textContent)])"
+        page.locator(f"#{section} tbody tr").evaluate_all(
+            "rows => rows.map(row => [row.dataset.key, [...row.cells].slice(1).map(c => c.textContent)])"
         )
     )
     assert rows.keys() == distributions.keys()
@@ -81,7 +81,7 @@ def test_a_benchmark(open_report, tmp_path):
         assert_tables_equal(page, mode, stages | summary["diagnostics"][mode])
 
         edge = 0
-        tracks = page.locator("#path .panel").nth(index).locator(".track").all()
+        tracks = page.locator("#path figure").nth(index).locator(".track").all()
         for stage, track in zip(CONSECUTIVE, tracks[:-1], strict=True):
             share = stages[stage]["mean_ms"] / stages["core_latency"]["mean_ms"]
             assert span_of(track.locator("i"), track) == pytest.approx((edge, edge + share), abs=0.005)
@@ -89,7 +89,7 @@ def test_a_benchmark(open_report, tmp_path):
 
         curve = page.locator("#percentiles .chart").nth(index).evaluate("chart => chart.data[0]")
         assert curve["y"][curve["x"].index(100)] == pytest.approx(stages["core_latency"]["p99_ms"], abs=1e-6)
-        worst = page.locator("#worst .panel").nth(index).locator(".caption b").all_inner_texts()
+        worst = page.locator("#worst figure").nth(index).locator(".caption b").all_inner_texts()
         assert worst == [f"{frame['latency_ms']:.3f} ms" for frame in summary["tails"][mode]["worst"]]
     lowest = page.locator(".chart").evaluate_all("all => all.map(chart => chart.layout.yaxis.range[0])")
     assert min(lowest) >= 0
@@ -103,7 +103,7 @@ def test_a_traced_runs_worst_frames_show_who_held_the_cpu(open_report):
     frame = page.locator("#worst .frame").first
     assert f"The CPU was held by {name}" in frame.inner_text()
     track = frame.locator(".track.thin")
-    left, right = span_of(track.locator(".held-program").first, track)
+    left, right = span_of(track.locator(".program").first, track)
     worst = traced.summary.tails["baseline"].to_show.worst[0]
     (spans,) = (each.spans for each in causes.worst if each.signal_id == worst.signal_id)
     held = next(span for span in spans if span.name == name)
@@ -158,7 +158,7 @@ def test_games_get_bars_from_zero_with_intervals(open_report):
     page = open_report(games)
     ranked = [rank.side for rank in games.summary.ranking]
     for key in "capture.average_fps", "capture.one_percent_low_fps", "capture.input_to_screen_time.mean":
-        bars, values = page.locator(f'.bar[data-key="{key}"]'), [side.figures[key].value for side in ranked]
+        bars, values = page.locator(f'.bars [data-key="{key}"]'), [side.figures[key].value for side in ranked]
         assert numbers(bars.locator("b")) == pytest.approx(values, abs=0.05)
         assert bars.locator(".interval").count() == len(ranked)
         widths = [bar.bounding_box()["width"] for bar in bars.locator(".fill").all()]

@@ -129,7 +129,7 @@ def test_a_saved_picture_has_its_title_legend_and_machine_and_a_name_of_its_own(
     held = figure.evaluate(
         "f => new DOMParser().parseFromString(pictureOf(f), 'image/svg+xml').documentElement.textContent"
     )
-    for part in run.answer.title, run.answer.machine, "Latency over time", "Under load", "framepath 1.":
+    for part in run.page.title, run.page.machine, "Latency over time", "Under load", "framepath 1.":
         assert part in held
     assert "Zoom in" not in held
 

@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 import pytest
-from framepath.reports.html.packing import percentile_curve
 from msgspec.structs import replace
 
 from framepath.analysis.distribution import percentile
 from framepath.errors import FramepathError, UsageError
+from framepath.reports.pages.charts import curve
 from framepath.reports.write import report
 from framepath.results.marks import MISSING
 from framepath.results.writer import save
@@ -86,10 +86,10 @@ def test_a_capture_without_display_times_says_so(tmp_path):
 @pytest.mark.parametrize("count", [10, 499, 500, 6000])
 def test_a_curve_has_the_summarys_percentiles_and_no_others(count):
     values_ms = np.append(np.random.default_rng(0).lognormal(0, 1, count), np.nan)
-    one_in, levels_ms = percentile_curve(values_ms)
-    curve = dict(zip(one_in.round(6), levels_ms, strict=True))
+    line = curve("", values_ms, 0)
+    levels_ms = dict(zip(line.x.round(6), line.y, strict=True))
     for n, percent in (2, 50), (10, 90), (100, 99), (1000, 99.9):
-        assert curve.get(n) == pytest.approx(percentile(values_ms, percent))
+        assert levels_ms.get(n) == pytest.approx(percentile(values_ms, percent))
 
 
 def test_a_folder_shows_its_middle_run_in_detail(tmp_path):

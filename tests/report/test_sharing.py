@@ -6,14 +6,14 @@ import re
 
 import matplotlib.image
 import pytest
-from framepath.reports.picture.panels import comparison_panels
-from framepath.reports.terminal.first_screen import first_screen
 from markdown_it import MarkdownIt
 
 import framepath
 from framepath.reports.markdown import markdown
-from framepath.reports.picture import page
+from framepath.reports.page import FactList
+from framepath.reports.picture.image import draw
 from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import first_screen
 from framepath.reports.text import printable
 from framepath.reports.write import render
 from framepath.results.writer import save
@@ -35,16 +35,17 @@ def words(markup):
 
 
 def drawn_text(of):
-    return " ".join(text.get_text() for text in page.draw(of).figure.texts)
+    return " ".join(text.get_text() for text in draw(of.page).figure.texts)
 
 
 @pytest.mark.parametrize("kind", ["run", "run-traced", "repeats", "capture", "comparison", "experiment"])
 def test_a_finding_reads_the_same_everywhere(kind):
-    answer = subject(kind).answer
-    said = [answer.headline, answer.trust, *(each.text for each in answer.findings if each.essential)]
+    page = subject(kind).page
+    facts = [fact for each in page.answer if isinstance(each, FactList) for fact in each.facts]
+    said = [page.headline, page.trust, *(fact.text for fact in facts if fact.essential)]
     forms = [
-        " ".join(first_screen(answer).plain.split()),
-        words(as_html(markdown(answer))),
+        " ".join(first_screen(page).plain.split()),
+        words(as_html(markdown(page))),
         drawn_text(subject(kind)),
         words(render(subject(kind), ".html").decode().partition("</style>")[2].partition("<footer>")[0]),
     ]
@@ -52,7 +53,7 @@ def test_a_finding_reads_the_same_everywhere(kind):
 
 
 def test_labels_stay_text_in_markdown():
-    rendered = as_html(markdown(experiment({"stock": 0, LABEL: 0.2, "- c\n# d": 0}, rounds=8).answer))
+    rendered = as_html(markdown(experiment({"stock": 0, LABEL: 0.2, "- c\n# d": 0}, rounds=8).page))
     assert set(re.findall(r"<(\w+)", rendered)) <= {
         *("h3", "p", "strong", "code", "ul", "li", "details", "summary"),
         *("table", "thead", "tbody", "tr", "th", "td"),
@@ -72,7 +73,7 @@ def test_labels_stay_text_in_a_picture_whatever_the_users_settings():
 @pytest.mark.parametrize("kind", ["run", "capture", "repeats", "captures", "experiment"])
 def test_a_picture_holds_the_machine_and_the_version_within_its_margins(kind):
     assert f"framepath {framepath.__version__}" in (text := drawn_text(subject(kind)))
-    assert subject(kind).answer.machine in text
+    assert subject(kind).page.machine in text
     pixels = matplotlib.image.imread(io.BytesIO(render(subject(kind), ".png")))
     assert pixels.shape[1] == 1600
     assert all((edge == 1).all() for edge in (pixels[:20], pixels[-20:], pixels[:, :20], pixels[:, -20:]))
@@ -83,17 +84,19 @@ def test_a_picture_holds_the_machine_and_the_version_within_its_margins(kind):
 def test_an_odd_result_can_be_shared(name):
     odd = subject_of([odd_results.ODD_RESULTS[name]()])
     assert render(odd, ".png").startswith(b"\x89PNG")
-    assert odd.answer.headline in words(as_html(render(odd, ".md").decode()))
+    assert odd.page.headline in words(as_html(render(odd, ".md").decode()))
 
 
 def test_the_chart_of_games_has_fps_lows_and_latency_with_the_comparisons_intervals():
-    comparison = subject("captures").comparison
-    panels = comparison_panels(comparison)
+    games = subject("captures")
     keys = ["average_fps", "one_percent_low_fps", "point_one_percent_low_fps", "input_to_screen_time.mean"]
-    for panel, key in zip(panels, keys, strict=True):
-        expected = {side.name: side.figures[f"capture.{key}"][:2] for side in comparison.sides}
-        assert {bar.name: (bar.value, bar.half_width) for bar in panel.bars} == expected
-        assert all(bar.half_width > 0 for bar in panel.bars)
+    for axes, key in zip(draw(games.page).figure.axes, keys, strict=True):
+        expected = [rank.side.figures[f"capture.{key}"] for rank in games.comparison.ranking]
+        assert [bar.get_width() for bar in axes.patches] == [each.value for each in expected]
+        whiskers = [
+            each.lines[2][0].get_segments()[0][:, 0] for each in axes.containers if hasattr(each, "lines")
+        ]
+        assert [(high - low) / 2 for low, high in whiskers] == pytest.approx([e.half_width for e in expected])
 
 
 @pytest.mark.portable

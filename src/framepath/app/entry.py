@@ -47,6 +47,10 @@ class Entry(Struct, kw_only=True):
     def when(self) -> datetime:
         return datetime.fromtimestamp(self.created_s)
 
+    @property
+    def date(self) -> str:
+        return f"{self.when.day} {self.when:%b %Y, %H:%M}"
+
 
 def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modified_s: float) -> Entry:
     """Never fails: what can't be read is an entry too."""
@@ -58,10 +62,7 @@ def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modif
         entry.text = error_text(error).replace(str(path), path.name)
         return entry
     tiles = [tile for section in page.answer if isinstance(section, Tiles) for tile in section.tiles]
-    entry.tiles, entry.severity = (
-        tiles[:LEADING_TILES],
-        min((w.severity for w in page.warnings), default=None),
-    )
+    entry.tiles, entry.severity = tiles[:LEADING_TILES], page.severity
     entry.trust = " ".join([page.trust, *(warning.title for warning in page.warnings[:1])])
     if isinstance(subject.summary, ExperimentSummary):
         record = subject.summary.record

@@ -38,6 +38,7 @@ PAGES: dict[tuple[str, str], Page] = {
     ("POST", "undo"): library.undo,
     ("POST", "empty"): library.empty_trash,
     ("GET", "report"): reports.report,
+    ("GET", "history"): reports.history,
     ("GET", "save"): reports.save,
     ("GET", "tests"): tests.choose,
     ("GET", "test"): tests.review,

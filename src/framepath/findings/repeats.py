@@ -122,3 +122,14 @@ def unexplained(stage: str | None, boots: int, *, virtual_cpu: bool) -> Explanat
     }.get(stage or ""):
         return Explanation(cause, f"{first}, and try keeping to one core.", Measure({"pin_consumer": "CPU"}))
     return Explanation(cause, "Let the machine settle, or run for longer.", Measure({"preset": "long"}))
+
+
+@warning(Severity.CARE)
+def doubtful_runs(doubted: int, runs: int) -> Wording:
+    """Some runs in a chart of this PC over time have warnings of their own."""
+    return Wording(
+        f"A warning casts doubt on {doubted} of the {runs} runs.",
+        "A rise or a fall there may not be the PC's own.",
+        "Open each run's report to read it.",
+        value=doubted,
+    )

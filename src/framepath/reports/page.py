@@ -236,7 +236,7 @@ class Intervals(Section):
         rows = [
             [Cell(f"{r.group} {r.name}".strip()), Cell(r.text), Cell(r.note), r.verdict] for r in self.rows
         ]
-        return Table([], rows, range(1, 2), title=self.title)
+        return Table([], rows, range(1, 2), title=self.title, note=self.note)
 
 
 class Line(NamedTuple):
@@ -325,7 +325,11 @@ class Chart(Section):
 
     @property
     def legend(self) -> dict[str, Line | FrameLine]:
-        return {line.name: line for panel in self.panels for line in panel.lines if line.name}
+        """The first line of each name."""
+        lines: dict[str, Line | FrameLine] = {}
+        for line in (line for panel in self.panels for line in panel.lines if line.name):
+            lines.setdefault(line.name, line)
+        return lines
 
 
 class Term(NamedTuple):

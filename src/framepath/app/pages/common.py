@@ -1,6 +1,5 @@
 """What all pages use: reading a form, filling a template, and going to another page."""
 
-from datetime import datetime
 from functools import cache
 from http import HTTPStatus
 from typing import TypeAlias, TypeVar
@@ -60,14 +59,10 @@ def time_text(seconds: float) -> str:
     return counted(round(seconds / 60), "minute")
 
 
-def _date_text(when: datetime) -> str:
-    return f"{when.day} {when:%b %Y, %H:%M}"
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = escaping_environment("framepath.app")
-    environment.filters.update(time=time_text, date=_date_text, hardware=hardware)
+    environment.filters.update(time=time_text, hardware=hardware)
     environment.globals.update(
         link=link,
         counted=counted,

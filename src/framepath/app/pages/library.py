@@ -8,7 +8,7 @@ from starlette.responses import Response
 from framepath.app import adding, trash, trials
 from framepath.app.context import App
 from framepath.app.guard import MAX_UPLOAD_BYTES
-from framepath.app.history import history_of
+from framepath.app.history import history_page
 from framepath.app.library import checked_name
 from framepath.app.pages.common import Fields, go, page, text, texts
 from framepath.app.runner import Note
@@ -24,7 +24,7 @@ def listing(app: App, _fields: Fields) -> Response:
         "library",
         entries=entries,
         repeats=Counter((entry.kind, entry.name) for entry in entries if entry.kind in ("run", "game")),
-        history=history_of(entries, app.diagnosis.system.cpu if app.diagnosis else None),
+        history=history_page(entries, app.diagnosis.system.cpu if app.diagnosis else None),
         waiting=trials.unfinished(app.library),
         deletions=trash.deletions(app.library),
         folder=str(app.library.folder),

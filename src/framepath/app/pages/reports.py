@@ -12,11 +12,13 @@ from framepath.app import trials
 from framepath.app.actions import Button, button_for, with_steps
 from framepath.app.context import App
 from framepath.app.guard import NO_FRAMES
+from framepath.app.history import history_page
 from framepath.app.library import Library, slug
 from framepath.app.links import link
-from framepath.app.pages.common import Fields, fill, text, texts
+from framepath.app.pages.common import Fields, fill, go, text, texts
 from framepath.errors import UsageError
 from framepath.reports.html.document import html_page
+from framepath.reports.page import Page
 from framepath.reports.subject import Subject, subject_of
 from framepath.reports.write import render
 from framepath.results.reader import load
@@ -52,6 +54,15 @@ def report(app: App, fields: Fields) -> Response:
         page.next_step, button = NextStep(with_steps(*step)), button_for(step.action)
     if keys[0] in trials.unfinished(app.library):
         button = Button("Carry on", link("test", entry=keys[0]))
+    return _in_app(app, page, keys, button)
+
+
+def history(app: App, _fields: Fields) -> Response:
+    page = history_page(app.library.entries(), app.diagnosis.system.cpu if app.diagnosis else None)
+    return _in_app(app, page, [], None) if page else go("library")
+
+
+def _in_app(app: App, page: Page, keys: list[str], button: Button | None) -> Response:
     toolbar = Markup(fill("toolbar", keys=keys, button=button, notes=app.take_notes()))
     # The report states the rest of its policy itself, as it must when it is saved.
     return HTMLResponse(html_page(page, toolbar), headers={"Content-Security-Policy": NO_FRAMES})

@@ -29,7 +29,7 @@ def figure(chart: Chart) -> Settings:
         "height": 90 + 160 * count if stacked else 280,
         "hovermode": "closest" if stacked or scattered else "x",
         "xaxis": _axis(chart.x) | {"anchor": "free", "position": 0, "zeroline": False},
-        "annotations": [_text(each.text, each.x, 1, "x", "left") for each in chart.markers if each.text],
+        "annotations": [_text(each.text, each.x, 1, "x", "top") for each in chart.markers if each.text],
         "shapes": [_shape(marker) for marker in chart.markers],
     }
     places = {x for line in lines if isinstance(line, Line) and line.style != "guide" for x in line.x}
@@ -41,7 +41,7 @@ def figure(chart: Chart) -> Settings:
         if stacked:
             bottom, top = (count - index - 1) / count, (count - index - 0.18) / count
             axis |= {"title": {"text": ""}, "domain": [bottom, top], "nticks": 5, "fixedrange": True}
-            layout["annotations"].append(_text(panel.y.title, 0, top, "paper", "left", "bottom"))
+            layout["annotations"].append(_text(panel.y.title, 0, top, "paper", "bottom"))
         layout[f"yaxis{number}"] = axis
         traces += [_trace(line, panel.y.unit) | {"yaxis": f"y{number}"} for line in panel.lines]
     for trace, line in zip(traces, lines, strict=True):
@@ -54,8 +54,8 @@ def _label(text: str) -> str:
     return html.escape(shortened(printable(text), MAX_HOVER_NAME), quote=False)
 
 
-def _text(text: str, x: float, y: float, xref: str, xanchor: str, yanchor: str = "top") -> Settings:
-    place = {"x": x, "y": y, "xref": xref, "yref": "paper", "xanchor": xanchor, "yanchor": yanchor}
+def _text(text: str, x: float, y: float, xref: str, yanchor: str) -> Settings:
+    place = {"x": x, "y": y, "xref": xref, "yref": "paper", "xanchor": "left", "yanchor": yanchor}
     return {"text": _label(text), "showarrow": False, **place}
 
 

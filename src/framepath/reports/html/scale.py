@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from framepath.reports.page import Bar, Intervals
+from framepath.reports.page import Bar
 
 MAX_TICKS = 6
 
@@ -38,7 +38,3 @@ class Scale(NamedTuple):
 
 def of_bars(bars: Iterable[Bar]) -> Scale:
     return Scale(0, max((piece.end for bar in bars for piece in bar.pieces if piece.end > 0), default=1))
-
-
-def of_intervals(intervals: Intervals) -> Scale:
-    return Scale(*intervals.limits)
