@@ -50,7 +50,7 @@ def test_a_result_with_parts_missing_reports_alone_in_a_folder_and_compared(name
 
 def test_what_is_missing_says_why_and_is_not_drawn(tmp_path):
     page, figures = report_of(tmp_path, odd_results.without_gpu())
-    for reason in "No GPU was measured.", "There is no time to the screen. The run was without a window.":
+    for reason in "No GPU was measured.", "There is no time to the screen. The run was headless.":
         assert reason in page
     names = {trace["name"] for figure in figures for trace in figure["data"]}
     assert "CPU work" in names and "GPU work" not in names
@@ -60,7 +60,7 @@ def test_a_mode_that_was_left_out_of_repeats_has_that_as_its_reason(tmp_path):
     for seed in range(2):
         save(make_result(seed=seed, modes=("baseline",)), tmp_path / f"{seed}.framepath")
     page = page_of([tmp_path], tmp_path / "out.html")[0]
-    assert re.search(r"No [^<]*under load[^<]*\. The test under load was left out of the run\.", page)
+    assert re.search(r"No [^<]*under load[^<]*\. The run left out measuring under load\.", page)
 
 
 def test_a_games_page_is_named_for_the_game_and_has_no_word_of_the_benchmark(tmp_path):

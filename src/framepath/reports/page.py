@@ -168,7 +168,9 @@ class Bars(Section):
 
     def as_table(self) -> Table:
         if not self.shares:
-            return Table([], [[bar.name, bar.text] for bar in self.bars], range(1, 2), title=self.title)
+            return Table(
+                [], [[bar.name, bar.text] for bar in self.bars], range(1, 2), title=self.title, note=self.note
+            )
 
         def cell(bar: Bar, name: str) -> Cell:
             longest = max(bar.pieces, key=lambda piece: piece.end - piece.start, default=None)

@@ -76,7 +76,9 @@ def whole_page(page: Page, encoding: str = "utf-8") -> Text:
     sections = list(flattened([*page.answer, *page.details()], Form.TEXT))
     for before, section in zip([None, *sections], sections, strict=False):
         if own := section_lines(section, encoding):
-            lines += own if isinstance(before, Group) and before.title else [Text(), *own]
+            lines += (
+                own if isinstance(before, Group) and before.title and not section.title else [Text(), *own]
+            )
     lines += [Text(), *wrapped(page.trust, TRUST_STYLES[page.severity], "Trust", INDENT)]
     for warning in page.warnings:
         lines += _warning(with_hint(warning.text, warning.action))

@@ -140,8 +140,9 @@ def table_lines(table: Table, count: int | None = None) -> list[Text]:
         row if len(row) == columns else (row[:-1] + [Cell(ABSENT)] * columns)[:columns] for row in table.body
     ]
     rows = [[Cell(printable(cell.key or cell.text), cell.tone) for cell in row] for row in rows]
-    # The last cell may be our advice, which must be read whole. The others may hold a name of any length.
-    rows = [[*(Cell(shortened(c.text, MAX_NAME), c.tone) for c in row[:-1]), row[-1]] for row in rows]
+    if count:
+        # The last cell may be our advice, which must be read whole. Others may hold a name of any length.
+        rows = [[*(Cell(shortened(c.text, MAX_NAME), c.tone) for c in row[:-1]), row[-1]] for row in rows]
     kept = _kept_columns(table, titles, rows)
     left_out = max(len(rows) - count, 0) if count else 0
     rows = rows[: -left_out - 1] + rows[-1:]
@@ -187,14 +188,14 @@ def _kept_columns(table: Table, titles: list[str], rows: list[list[Cell]]) -> li
 
 
 def _widths(kept: list[int], titles: list[str], rows: list[list[Cell]], numeric: range) -> dict[int, int]:
-    """Headers wrap first, then the last column, and then names. Numbers never do."""
+    """Headers wrap first, then the last column, and then the widest words. Numbers never do."""
     cells = {at: _longest(row[at].text for row in rows) for at in kept}
     widths = {at: max(cells[at], cell_len(titles[at]), 1) for at in kept}
     numbers, words = [at for at in kept if at in numeric], [at for at in kept if at not in numeric]
     least = [
         *((at, max(cells[at], MAX_HEADER)) for at in numbers),
         *((at, max(cells[at], min(_longest(titles[at].split()), MAX_HEADER))) for at in numbers),
-        *((at, LEAST_TEXT) for at in sorted(words, key=lambda at: at != kept[-1])),
+        *((at, LEAST_TEXT) for at in sorted(words, key=lambda at: (at != kept[-1], -widths[at]))),
     ]
     for at, narrowest in least:
         excess = sum(widths.values()) + GAP * (len(widths) - 1) - WIDTH
