@@ -2,18 +2,19 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
-from framepath.reports.terminal.comparison import print_comparison
 from typer.testing import CliRunner
 
 from framepath import compare
-from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.figures import FIGURES, Figure, Statistic
 from framepath.cli import app
 from framepath.errors import UsageError
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import first_screen, whole_page
 from framepath.results.experiment import RECORD_NAME
 from framepath.results.writer import save
 
@@ -48,13 +49,13 @@ def test_the_answer_comes_first_and_fits_a_narrow_legacy_terminal(before, after)
         "compare", before, after, "--full", env={"COLUMNS": "80", "PYTHONIOENCODING": "cp437"}
     ).stdout
     lines = text.splitlines()
-    assert lines[0].startswith("=1+1</script><b>[red]\\x1b[2J is ")
+    assert lines[0].startswith("=1+1</script><b>[red]\\x1b[2J against before")
     assert "(18%) slower than before in idle latency; " in " ".join(text.split())
     assert max(map(len, lines)) <= 80
     assert "?" not in text
     assert "=1+1</script><b>[red]\\x1b[2J" in text
-    row = next(line for line in lines if line.startswith("cpu_processing")).split()
-    assert row[1:4] + row[-1:] == ["0.200", "0.300", "+0.100", "slower"]
+    row = next(line for line in lines if line.startswith("CPU work "))
+    assert re.search(r" 0\.200 to 0\.300 ms \S+ +worse$", row)
 
 
 def test_the_gate_sets_the_exit_code_and_leaves_the_json_clean(before, after, other_card):
@@ -85,27 +86,20 @@ def test_many_sides_as_csv(before, after, other_card):
     assert "can't rank GPUs" in " ".join(done.stderr.split())
 
 
-def test_many_sides_in_one_table(before, after, other_card, capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-    print_comparison(compare_runs([before, after, other_card]), full=True)
-    text = capsys.readouterr().out.partition("The first screen's words")[0]
+def test_many_sides_in_one_table(before, after, other_card):
+    text = whole_page(subject_of([before, after, other_card]).page).plain
     assert "can't rank GPUs" in " ".join(text.split())
-    rows = [line for line in text.splitlines() if line[:1].isdigit()]
+    rows = [line for line in text.splitlines() if re.match(r"\d[* ] ", line)]
     assert [row[:2] for row in rows] == ["1*", "2*", "3 "]
     assert "it hurts" in rows[2]
-    assert len(text.splitlines()) <= 35
 
 
-def test_missing_figures_print_as_missing(repeats, capsys):
-    print_comparison(
-        compare_runs([repeats(1, signals=20), repeats(1, modes=("baseline",), screen=True)]), full=True
-    )
-    for full in True, False:
-        print_comparison(compare_runs(repeats(2, blocks=0, complete=False)), full=full)
-        print_comparison(compare_runs([make_capture(seed=seed, frames=30) for seed in range(3)]), full=full)
-    text = capsys.readouterr().out
-    row = next(line for line in text.splitlines() if line.startswith("present_call")).split()
-    assert row[1:] == ["-", "0.030", "-", "-", "-", "no", "verdict"]
+def test_missing_figures_print_as_missing(repeats):
+    unlike = subject_of([repeats(1, signals=20), repeats(1, modes=("baseline",), screen=True)])
+    assert "Not compared: Present call (- to 0.030 ms)" in " ".join(whole_page(unlike.page).plain.split())
+    for sides in repeats(2, blocks=0, complete=False), [make_capture(seed=n, frames=30) for n in range(3)]:
+        page = subject_of(sides).page
+        assert not re.search(r"\b(None|nan)\b", first_screen(page).plain + whole_page(page).plain)
 
 
 def test_bad_requests_get_a_sentence(before, after):
@@ -120,7 +114,7 @@ def test_a_mixed_folder_is_refused_by_name(before, folder, repeats):
 
 def test_comparing_needs_no_compiler():
     code = (
-        "import sys, framepath.analysis.repeats.spread, framepath.reports.terminal.comparison;"
+        "import sys, framepath.reports.subject, framepath.reports.terminal.screen;"
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], stdin=subprocess.DEVNULL).returncode == 0

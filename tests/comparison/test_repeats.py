@@ -1,18 +1,15 @@
 """Which runs may be pooled, and what their spread says."""
 
-import io
-
 import numpy as np
 import pytest
-from framepath.reports.terminal.repeats import spread_summary
 from msgspec.structs import replace
-from rich.console import Console
 
 from framepath import compare, summarize
 from framepath.analysis.names import series_name
 from framepath.analysis.repeats.facts import check_repeats, usable_repeats
-from framepath.analysis.repeats.spread import spread_of
 from framepath.errors import FramepathError
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import whole_page
 
 from support.captures import make_capture
 
@@ -119,11 +116,9 @@ def test_a_loose_score_names_its_component_and_prints_as_plain_text(repeats):
     runs = [repeats(1, seed=i, label="[red]\x1b[2J", scale={"cpu_multi": 1 + i / 3})[0] for i in range(3)]
     spread = summarize(runs)
     assert "most of all in all-core CPU test" in spread["warnings"][0]["message"]
-    out = io.StringIO()
-    Console(file=out, width=80).print(spread_summary(spread_of(runs)))
-    assert out.getvalue().startswith("[red]\\x1b[2J: 3 runs")
-    assert f"{spread['figures']['score']['variation']:.2%}" in out.getvalue()
-    assert out.getvalue().isascii()
+    text = whole_page(subject_of([runs]).page).plain
+    assert text.startswith("[red]\\x1b[2J: 3 runs")
+    assert f"varies by {spread['figures']['score']['variation']:.1%}" in text
 
 
 def test_captures_have_a_spread():

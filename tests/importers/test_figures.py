@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from framepath.reports.terminal.capture import capture_summary
 
 from framepath import summarize
 from framepath.analysis.capture.summary import describe_capture
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import whole_page
 from framepath.results.capture import CAPTURE_SERIES
 
 from support.captures import make_capture
@@ -41,16 +42,12 @@ def test_a_loading_screen_is_kept_and_warned_of():
 
 
 def test_the_terminal_shows_the_figures_and_names_what_is_absent():
-    summary = describe_capture(make_capture(frames=5000, adjust=stutter))
-    lines = capture_summary(summary).plain.splitlines()
-    assert "1% low         35.7 FPS  (1000 / mean ms of the slowest 1% of frames)" in lines
-    assert next(line for line in lines if line.startswith("frame_time")).split()[1:4] == [
-        "5,000",
-        "10.180",
-        "10.000",
-    ]
-    assert all(name in " ".join(lines) for name in CAPTURE_SERIES)
-    assert "Not recorded   input_to_present, click_to_screen_time, pc_latency" in lines
+    lines = whole_page(subject_of([make_capture(frames=5000, adjust=stutter)]).page).plain.splitlines()
+    rows = {line.split()[0]: line.split()[1:] for line in lines if line}
+    assert "1% low 35.7 1000 / mean ms of the slowest 1% of frames" in [" ".join(x.split()) for x in lines]
+    assert rows["frame_time"][:2] + rows["frame_time"][-1:] == ["10.180", "10.000", "5000"]
+    absent = [name for name in CAPTURE_SERIES if set(rows[name]) == {"-"}]
+    assert absent == ["input_to_present", "click_to_screen_time", "pc_latency"]
     assert max(map(len, lines)) <= 80
 
 
@@ -61,7 +58,7 @@ def test_a_result_with_no_usable_time_has_no_figures(rows):
     presents.update({name: np.full(rows, -1) for name in presents})
     summary = summarize(result)
     assert (summary["capture"]["average_fps"], summary["capture"]["not_displayed_share"]) == (None, None)
-    assert "Average        missing." in capture_summary(describe_capture(result)).plain
+    assert "has no average FPS." in whole_page(subject_of([result]).page).plain
 
 
 def with_times(frame_time_ms, screen_ms=None):

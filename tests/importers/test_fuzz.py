@@ -5,14 +5,15 @@ from contextlib import suppress
 from copy import deepcopy
 
 import pytest
-from framepath.reports.terminal.capture import capture_summary
 from hypothesis import given
 from hypothesis import strategies as st
 
 from framepath import summarize
-from framepath.analysis.capture.summary import capture_time_s, describe_capture
+from framepath.analysis.capture.summary import capture_time_s
 from framepath.errors import FramepathError
 from framepath.presentmon.presents import presents_in_ticks
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import whole_page
 from framepath.results.reader import load
 from framepath.results.writer import save
 
@@ -127,7 +128,7 @@ def test_an_import_is_sound_or_refused(imported, tmp_path, log_format, data):
     assert time_s == sorted(time_s)
     assert time_s[0] == 0
     assert summary["capture"]["frames"] is None or summary["capture"]["frame_time"]["min_ms"] > 0
-    assert "\0" not in capture_summary(describe_capture(result)).plain
+    assert "\0" not in whole_page(subject_of([result]).page).plain
 
 
 @given(logs)

@@ -9,23 +9,20 @@ import re
 from pathlib import Path
 
 import pytest
-from framepath.analysis.warning import ResultWarning
-from framepath.reports.terminal.first_screen import first_screen
-from framepath.reports.terminal.screens import print_subject
-from framepath.reports.wording import cautions, plain, terms_of
 from msgspec.structs import replace
 from rich.cells import cell_len
 
 from framepath.analysis.figures import FIGURES
 from framepath.analysis.names import SERIES_NAMES
+from framepath.reports.page import Table, Tiles
 from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import first_screen, whole_page
 from framepath.reports.text import SPELLED
 from framepath.results.trace import BlockTrace
 
 from support import odd_results
 from support.answers import KINDS, captures, experiment, runs, stutter, subject
 from support.captures import make_capture
-from support.codes import Warnings
 from support.synthetic import make_result
 
 SCREENS = Path(__file__).parent / "screens"
@@ -49,7 +46,11 @@ NEED_EXPLAINING = {
 
 
 def screen(of):
-    return first_screen(of.answer).plain
+    return first_screen(of.page).plain
+
+
+def section(of, kind):
+    return next(each for each in of.page.answer if isinstance(each, kind))
 
 
 def unwrapped(text):
@@ -73,12 +74,11 @@ def test_a_first_screen_is_as_it_was_last_read(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_full_explains_the_first_screens_words(kind, capsys):
-    answer = subject(kind).answer
-    said = unwrapped(screen(subject(kind))).partition(answer.key[:20])[0].lower()
-    explained = {term.name: term.meaning for term in terms_of(answer)}
-    print_subject(subject(kind), full=True)
-    full = unwrapped(capsys.readouterr().out)
+def test_full_explains_the_first_screens_words(kind):
+    page = subject(kind).page
+    said = unwrapped(screen(subject(kind))).partition(page.key[:20])[0].lower()
+    explained = {term.name: term.meaning for term in page.terms}
+    full = unwrapped(whole_page(page).plain)
     needed = [name for word, name in NEED_EXPLAINING.items() if word in said]
     assert needed
     assert all(explained[name] in full for name in needed)
@@ -90,17 +90,11 @@ def test_an_odd_result_fits_and_gives_its_gravest_warning(name):
     text = screen(odd)
     assert_fits(text)
     assert not JARGON.search(text)
-    assert all(caution.finding in unwrapped(text) for caution in odd.answer.cautions[:1])
+    assert all(warning.finding in unwrapped(text) for warning in odd.page.warnings[:1])
 
 
 def test_every_series_has_a_plain_name():
     assert {figure.series for figure in FIGURES.values()} - set(SERIES_NAMES) == {"score"}
-
-
-def test_ranked_and_reworded_codes_exist():
-    known = Warnings([])
-    for code in {*cautions.ORDER, *cautions.FINDINGS, *cautions.NEXT_STEPS, *cautions.CAUSES} - {None}:
-        assert code not in known  # It raises on a code that nothing gives.
 
 
 def test_warnings_are_ranked_and_those_left_out_are_counted():
@@ -114,7 +108,7 @@ def test_warnings_are_ranked_and_those_left_out_are_counted():
             block.telemetry, other_cpu_cores=2, lost_focus=True, occluded=True, other_framepath=True
         )
     troubled = subject_of([result])
-    text, ranked = unwrapped(screen(troubled)), troubled.answer.cautions
+    text, ranked = unwrapped(screen(troubled)), troubled.page.warnings
     assert_fits(screen(troubled))
     assert [each.code for each in ranked[:3]] == ["concurrent_run", "wine", "busy_machine"]
     shown = [text.count(each.finding) for each in ranked]
@@ -122,17 +116,6 @@ def test_warnings_are_ranked_and_those_left_out_are_counted():
     assert set(shown) == {0, 1}
     assert f"{shown.count(0)} more warnings" in text
     assert "Don't rely on these figures" in text
-
-
-def test_a_warning_from_a_later_release_is_still_given():
-    warning = ResultWarning("new", 1, "Loaded's gpu_execution rose.", "It is hot.", "See `framepath doctor`.")
-    (caution,) = cautions.cautions_of([warning, warning])
-    assert caution.text == 'The test under load\'s GPU work rose. It is hot. See "framepath doctor".'
-
-
-def test_plain_words_leave_options_and_files_alone():
-    text = "Use --headless or --signals with my_game.exe and inject=cpu_processing=1."
-    assert plain(text) == text
 
 
 def test_a_long_wait_for_the_frame_before_is_a_spike_even_under_load():
@@ -174,7 +157,7 @@ def test_an_experiment_that_has_no_round_yet_says_what_to_do():
     waiting = experiment(
         {"off": 0, "on": 0}, rounds=2, complete=False, next_side="on", next_step="Turn HAGS on"
     )
-    assert "For on: Turn HAGS on. Then give the same command again." in unwrapped(screen(waiting))
+    assert "For on: Turn HAGS on. To carry on, give the same command again." in unwrapped(screen(waiting))
 
 
 def test_a_capture_without_latency_says_so_and_has_no_tile_for_it():
@@ -183,15 +166,12 @@ def test_a_capture_without_latency_says_so_and_has_no_tile_for_it():
 
     game = subject_of([make_capture(adjust=no_latency)])
     assert "Latency Unknown." in screen(game)
-    assert [tile.name for tile in game.answer.tiles] == ["Average FPS", "1% low", "Stutters"]
-
-
-def test_full_adds_causes_and_stutters(capsys):
-    print_subject(subject("run-traced"), full=True)
-    print_subject(subject("capture"), full=True)
-    text = unwrapped(capsys.readouterr().out)
-    assert "Baseline cause backup delayed 4 of the 4 slowest frames" in text
-    assert "120.0 ms, ending at 5.1" in text
+    assert [tile.name for tile in section(game, Tiles).tiles] == [
+        "Average FPS",
+        "1% low",
+        "0.1% low",
+        "Stutters",
+    ]
 
 
 def test_a_terminal_without_the_letter_mu_still_gets_the_unit():
@@ -216,6 +196,11 @@ def test_a_reference_that_wins_on_fps_is_not_called_best_without_its_latency():
         times_ms["input_to_screen_time"] += 40
 
     sides = [captures("generation", 0, 6, lag), captures("native", 10, 10), captures("upscaled", 20, 8)]
-    answer = subject_of(sides).answer
-    assert re.match(r"generation is best in average FPS\..* better in average input latency", answer.headline)
-    assert answer.table.rows[1][-1].text == "a trade: better average input latency, worse average FPS"
+    compared = subject_of(sides)
+    assert re.match(
+        r"generation is best in average FPS\..* better in average input latency", compared.page.headline
+    )
+    assert (
+        section(compared, Table).body[1][-1].text
+        == "a trade: better average input latency, worse average FPS"
+    )

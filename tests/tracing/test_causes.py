@@ -10,6 +10,8 @@ from framepath.analysis.periods import burst_period_ms
 from framepath.analysis.run.summary import describe_run
 from framepath.analysis.run.timeline import build_timeline
 from framepath.reports.pages.causes import cause_sentences, trace_caveat
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import whole_page
 from framepath.results.machine import System
 from framepath.results.reader import load
 from framepath.results.trace import SPANS_TABLE
@@ -202,8 +204,8 @@ def test_in_a_container_the_threads_are_known_by_their_marks():
 
 
 def test_a_name_stays_text():
-    blame = causes_of(traced_result(names={HOG: "\x1b[2J\n<b>"})).of_mode("baseline")
-    assert words(blame).startswith("\\x1b[2J\\n<b> delayed")
+    page = subject_of([traced_result(names={HOG: "\x1b[2J\n<b>"})]).page
+    assert "Idle: \\x1b[2J\\n<b> delayed" in whole_page(page).plain
 
 
 @pytest.mark.parametrize(("column", "value"), [("holder", 10**6), ("holder", -1), ("end", 5), ("thread", 7)])

@@ -25,7 +25,9 @@ LATENCY_SPANS = {
 WORST_NAMED = 3
 FRAMES_TITLE = "Each frame's time (lower and flatter is better)"
 TO_COMPARE = NextStep(
-    "To test a setting, collect six captures of one scene with each, and compare.", Compare()
+    "To test a setting, capture one scene six times with each, import each set under its own name, "
+    "and compare.",
+    Compare(),
 )
 
 

@@ -2,6 +2,7 @@
 
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.causes.summary import Causes, ModeCauses
+from framepath.reports.pages.names import listed
 from framepath.results.trace import ASLEEP, DPC, IDLE_EXIT, INTERRUPT, LOST, OWN, PROCESS, SOFTIRQ, Suspect
 
 # A part of the excess below this share is not worth a sentence.
@@ -51,27 +52,27 @@ def _culprit_sentence(culprit: Culprit, slow_signals: int) -> str:
     return text
 
 
-def _shares(causes: ModeCauses, parts: list[tuple[float | None, str]]) -> list[str]:
-    total_ms = causes.excess_ms or 0
-    notable = [(ms, text) for ms, text in parts if ms and ms >= NOTABLE_SHARE * total_ms]
-    return [f"{min(ms / total_ms, 1):.0%} {text}" for ms, text in sorted(notable, reverse=True)]
-
-
-def _remainder_sentence(causes: ModeCauses) -> str:
-    """Where the rest of the slow frames' extra time went. It always says how much is unexplained."""
-    if not causes.excess_ms or causes.excess_ms <= 0:
-        return "The slowest frames took no longer than typical ones."
-    known = [
+def known_parts(causes: ModeCauses) -> list[tuple[float, str]]:
+    """The slow frames' extra time that is nobody's fault, in ms, and how it ends "the time"."""
+    parts = [
         (causes.gpu_ms, "was on the GPU"),
         (causes.backlog_ms, "was spent behind the previous frame"),
         (causes.present_ms, "was inside the Present call"),
         (causes.hypervisor_ms, "was taken by this virtual machine's host"),
         (causes.minor_ms, "went to many small delays"),
     ]
+    return sorted(((ms, text) for ms, text in parts if ms), reverse=True)
+
+
+def _remainder_sentence(causes: ModeCauses) -> str:
+    """Where the rest of the slow frames' extra time went. It always says how much is unexplained."""
+    if not causes.excess_ms or causes.excess_ms <= 0:
+        return "The slowest frames took no longer than typical ones."
     unexplained_ms = max(causes.unexplained_ms or 0, 0)
-    parts = [*_shares(causes, known), f"{min(unexplained_ms / causes.excess_ms, 1):.0%} is unexplained"]
-    listed = ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    text = f"The slowest frames took {_time(causes.excess_ms)} longer than typical ones; of that, {listed}."
+    notable = [(ms, text) for ms, text in known_parts(causes) if ms >= NOTABLE_SHARE * causes.excess_ms]
+    notable.append((unexplained_ms, "is unexplained"))
+    shares = listed([f"{min(ms / causes.excess_ms, 1):.0%} {text}" for ms, text in notable])
+    text = f"The slowest frames took {_time(causes.excess_ms)} longer than typical ones; of that, {shares}."
     if unexplained_ms < NOTABLE_SHARE * causes.excess_ms:
         return text
     hints = [

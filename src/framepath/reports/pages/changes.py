@@ -143,7 +143,5 @@ def game_bars(comparison: Comparison) -> Iterator[Section]:
                 for figure in figures
             ]
             unit, better = figures[0].unit.symbol, better_way(figures[0])
-            plots.append(
-                Intervals(rows, scale="bars", unit=unit, better=better, title=title, note=note, half=True)
-            )
+            plots.append(Intervals(rows, scale="bars", unit=unit, better=better, title=title, note=note))
     yield Group(plots, id="bars", forms=Form.HTML | Form.PICTURE)

@@ -77,16 +77,13 @@ def side_by_side(comparison: Comparison, forms: Form) -> Section:
         if any(row.value is not None for row in rows):
             unit, better, title = figure.unit.symbol, better_way(figure), figure_name(figure)
             plots.append(Intervals(rows, scale="value", unit=unit, better=better, title=title, half=True))
-    legend = Paragraph(
-        "A dot is the average, its line the interval, and each tick one run. The grey band is the threshold, "
-        f"around {reference.name}. These scales need not start at zero.",
-        "quiet",
-        forms=Form.HTML,
+    note = (
+        "Each side's average, with its 95% interval. In a chart, a tick is one run, the grey band is the "
+        f"threshold around {reference.name}, and the scale need not start at zero."
     )
-    note = "Each side's average, with its 95% interval."
     if comparison.unit != "round" and any(side.runs < MIN_RUNS for side in comparison.sides):
         note += f" With fewer than {MIN_RUNS} runs, the interval comes from blocks, and may be too narrow."
-    return Group([legend, *plots] if plots else [], title="Side by side", note=note, id="sides", forms=forms)
+    return Group(plots, title="Side by side", note=note, id="sides", forms=forms)
 
 
 def contrasts_section(comparison: Comparison) -> Section:
@@ -95,7 +92,7 @@ def contrasts_section(comparison: Comparison) -> Section:
         f"Each side less {comparison.reference.name}. The 95% intervals come from the spread between "
         f"{comparison.unit}s{', so the verdicts are provisional' if comparison.provisional else ''}. "
         f"A change counts if it passes the threshold of {comparison.threshold}, and is beyond chance among "
-        'this many figures. An interval that lies within the threshold reads "the same".'
+        'this many figures. An interval within the threshold (a chart\'s grey band) reads "the same".'
     )
     if len(contrasts) < len(comparison.contrasts):
         note += f" These are the best and the worst {len(contrasts)} sides; the JSON has them all."
@@ -113,26 +110,28 @@ def contrasts_section(comparison: Comparison) -> Section:
 
 def _contrast(comparison: Comparison, contrast: Contrast) -> Iterator[Section]:
     names = comparison.reference.name, contrast.side.name
-    yield Paragraph(" ".join(sentences(comparison, contrast)))
+    headline, *more = sentences(comparison, contrast)
+    yield Paragraph(" ".join(more), title=headline)
     groups: dict[str, list[Change]] = {}
     for change in contrast.changes.values():
         groups.setdefault(_group_of(change.figure), []).append(change)
-    minor: list[Section] = []
+    steps = [_attribution(mode, stages) for mode, stages in contrast.attribution.items() if stages]
+    leading: list[Section] = []
+    minor = [Group([plot], title=plot.title, fold="closed") for plot in steps]
     for title, changes in groups.items():
         sections, first = list(_changes(title, changes, f"{names[1]} against {names[0]}")), changes[0].figure
-        plots = [each for each in sections if isinstance(each, Intervals)]
-        if plots and (first.unit is FPS or (first.statistic is MEDIAN and first.sums_stages)):
-            yield from sections
+        counts = Counter(
+            r.verdict.text for each in sections if isinstance(each, Intervals) for r in each.rows
+        )
+        if counts and (first.unit is FPS or (first.statistic is MEDIAN and first.sums_stages)):
+            leading += sections
         elif any(change.a is not None or change.b is not None for change in changes):
-            counts = Counter(row.verdict.text for plot in plots for row in plot.rows)
             tally = ", ".join(f"{text}: {count}" for text, count in counts.items()) or "not compared"
-            minor.append(Group(sections, title=title, note=tally, fold="closed", forms=Form.HTML))
-            # A terminal has no folds, so there many sides get their leading figures alone.
-            minor += [Group(sections, forms=Form.TEXT)] if len(comparison.contrasts) == 1 else []
-    for plot in (_attribution(mode, stages) for mode, stages in contrast.attribution.items() if stages):
-        yield Group([plot], title=plot.title, fold="closed", forms=Form.HTML)
-        yield Group([plot], forms=Form.TEXT)
-    yield from minor
+            minor.append(Group(sections, title=title, note=tally, fold="closed"))
+    yield Group([*leading, *minor], forms=Form.HTML)
+    # A terminal has no folds, so there each of many sides gets its steps alone.
+    unfolded = [*leading, *(section for group in minor for section in group.sections)]
+    yield Group(unfolded if len(comparison.contrasts) == 1 else steps, forms=Form.TEXT)
     if contrast.left_out:
         unlike = "Times to the screen are left out, because the two sides got them from different sources."
         yield Paragraph(unlike, "quiet")
@@ -186,12 +185,10 @@ def _attribution(mode: str, stages: Sequence[StageChange]) -> Section:
         note = f"middle half {change_text(each.delta_typical_ms, each.margin_typical_ms, figure, unit)}"
         return Interval(stage_name(each.stage), text, each.delta_mean_ms, each.margin_mean_ms, note=note)
 
-    mean, typical = (
-        change_text(sum(deltas_ms), None, figure, unit)
-        for deltas_ms in zip(*((each.delta_mean_ms, each.delta_typical_ms) for each in stages), strict=True)
-    )
-    note = f"In all {mean}, and {typical} in the middle half of the frames, which leaves out spikes."
-    return change_plot(list(map(row, stages)), figure, unit, title, note)
+    mean_ms, typical_ms = sum(s.delta_mean_ms for s in stages), sum(s.delta_typical_ms for s in stages)
+    total = row(StageChange("core_latency", mean_ms, None, typical_ms, None))._replace(name="All steps")
+    note = "The middle half of the frames leaves out spikes."
+    return change_plot([*map(row, stages), total], figure, unit, title, note)
 
 
 def _machines(comparison: Comparison) -> Section:
@@ -199,9 +196,9 @@ def _machines(comparison: Comparison) -> Section:
     columns: dict[str, Sequence[str | None]] = {
         "Side": [side.name for side in sides],
         "From": [side.source for side in sides],
-        "Runs": [str(side.runs) for side in sides],
         "CPU": [side.cpu for side in sides],
         "GPU": [side.gpu for side in sides],
+        "Runs": [str(side.runs) for side in sides],
     }
     if all(side.source in (None, side.name) for side in sides):
         del columns["From"]
@@ -213,4 +210,4 @@ def _machines(comparison: Comparison) -> Section:
             f"{mhz:.0f}" if mhz else None for mhz in clocks_mhz
         ]
     rows = [[cell or "not reported" for cell in row] for row in zip(*columns.values(), strict=True)]
-    return Table(list(columns), rows)
+    return Table(list(columns), rows, range(list(columns).index("Runs"), len(columns)))

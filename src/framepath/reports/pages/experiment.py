@@ -20,8 +20,9 @@ from framepath.reports.pages.comparison_details import (
     side_by_side,
 )
 from framepath.reports.pages.glossary import GLOSSARY
-from framepath.reports.pages.names import US_PER_MS, counted, credit, figure_name, hardware
+from framepath.reports.pages.names import counted, credit, figure_name, hardware
 from framepath.reports.pages.tables import record_table
+from framepath.reports.verdict.amounts import US_PER_MS
 from framepath.reports.verdict.headline import headline
 from framepath.results.reader import Runs
 

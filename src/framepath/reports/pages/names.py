@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from framepath.analysis.figures import MS, SCORE, Figure
 from framepath.analysis.names import SERIES_NAMES, capitalized, series_name
 from framepath.findings import Reason
-from framepath.reports.verdict.amounts import rounded_up
+from framepath.reports.verdict.amounts import MIN_MS, US_PER_MS, rounded_up
 from framepath.version import __version__
 
-US_PER_MS = 1000
-# Below this, a time in ms would begin 0.0.
-SMALL_MS = 0.1
 _TRADEMARKS = re.compile(r"\((?:R|TM)\)", re.IGNORECASE)
 
 
@@ -25,17 +22,14 @@ def figure_name(figure: Figure) -> str:
     return capitalized(figure.bare_phrase)
 
 
-def decimals_of(value_ms: float) -> int:
-    """Three digits, from a tenth of a millisecond up."""
-    return 3 if abs(value_ms) < 0.9995 else 2 if abs(value_ms) < 9.995 else 1 if abs(value_ms) < 99.95 else 0
-
-
 def duration(value_ms: float) -> str:
     if abs(value_ms) >= US_PER_MS:
         return f"{value_ms / 1000:,.1f} s"
-    if abs(value_ms) < SMALL_MS / 10:
+    if abs(value_ms) < MIN_MS / 10:
         return f"{value_ms * US_PER_MS:z.1f} µs"
-    return f"{value_ms:.{min(decimals_of(value_ms), 2 if abs(value_ms) >= SMALL_MS else 3)}f} ms"
+    size_ms = abs(value_ms)
+    decimals = 3 if size_ms < MIN_MS else 2 if size_ms < 9.995 else 1 if size_ms < 99.95 else 0
+    return f"{value_ms:.{decimals}f} ms"
 
 
 def value_text(value: float, figure: Figure, half_width: float | None = None, *, unit: bool = True) -> str:
@@ -47,7 +41,7 @@ def value_text(value: float, figure: Figure, half_width: float | None = None, *,
 
 def change_unit(figure: Figure, sizes: Sequence[float]) -> tuple[str, int]:
     """One unit for a column of changes, and how many of it make one of the figure's own."""
-    small = figure.unit is MS and min(sizes, default=SMALL_MS) < SMALL_MS and max(sizes) < 1
+    small = figure.unit is MS and min(sizes, default=MIN_MS) < MIN_MS and max(sizes) < 1
     return ("µs", US_PER_MS) if small else (figure.unit.symbol, 1)
 
 

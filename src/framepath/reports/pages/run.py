@@ -73,8 +73,10 @@ def _steps_ms(summary: RunSummary, mode: str) -> dict[str, float]:
 
 def _steps(steps_ms: dict[str, dict[str, float]]) -> list[Section]:
     bars = [Bar(MODES[mode].name, duration(sum(ms.values())), stacked(ms)) for mode, ms in steps_ms.items()]
-    note = "Each step's average. Spikes count in averages, so their sum is not quite the typical time."
-    section = Bars(bars, shares=True, topic="Steps", title="Where the time goes", note=note, half=True)
+    note = "Spikes count in averages, so the steps don't quite add up to the typical time."
+    section = Bars(
+        bars, shares=True, topic="Steps", title="Where an average frame's time goes", note=note, half=True
+    )
     return [section] if bars else []
 
 

@@ -8,11 +8,12 @@ from framepath.analysis.causes.summary import Causes, FrameSpan, ModeCauses
 from framepath.analysis.names import series_name
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail, WorstFrame
-from framepath.reports.page import Bar, Bars, Cell, Group, Look, Paragraph, Section, Segment, Table
+from framepath.reports.page import Bar, Bars, Cell, Form, Group, Look, Paragraph, Section, Segment, Table
 from framepath.reports.pages.causes import (
     KIND_NAMES,
     cause_sentences,
     holder_name,
+    known_parts,
     suspects_sentence,
     trace_caveat,
 )
@@ -83,19 +84,13 @@ def _culprits(causes: ModeCauses, mode: str) -> Iterator[Section]:
     yield from map(Paragraph, cause_sentences(causes, advice=True))
     if causes.reason or not causes.excess_ms or causes.excess_ms <= 0:
         return
-    known_ms = {
-        "On the GPU": causes.gpu_ms,
-        "Behind the previous frame": causes.backlog_ms,
-        "Inside the Present call": causes.present_ms,
-        "The virtual machine's host": causes.hypervisor_ms,
-        "Many small delays": causes.minor_ms,
-    }
+    known = [(t, f"Time that {text}") for t, text in known_parts(causes) if t >= causes.excess_ms / 100]
     parts = [
         *(
             _stretch(0, c.excess_ms, _look(c.kind), holder_name(c.kind, c.name, c.detail))
             for c in causes.culprits
         ),
-        *(_stretch(0, t, "muted", name) for name, t in known_ms.items() if t and t >= causes.excess_ms / 100),
+        *(_stretch(0, t, "muted", name) for t, name in known),
         _stretch(0, max(causes.unexplained_ms or 0, 0), "unknown", "Unexplained"),
     ]
     note = "Each bar is what it added to the slowest frames, on average."
@@ -129,7 +124,8 @@ def worst_frames_section(summary: RunSummary) -> Section:
         for mode in measured_modes(summary)
     ]
     untraced = summary.causes.reason if summary.causes.status != "ok" else None
-    return Group(modes, title="The worst frames", note=untraced or "", id="worst")
+    select = Paragraph("Select a frame for its exact times.", "quiet", forms=Form.HTML)
+    return Group([*modes, select], title="The worst frames", note=untraced or "", id="worst")
 
 
 def _worst_frames(summary: RunSummary, mode: str) -> Iterator[Section]:
