@@ -94,14 +94,15 @@ def own_row(rank: Rank, figure: Figure) -> Interval:
 
 def change_plots(comparison: Comparison) -> Iterator[Section]:
     """Every side's change from the reference, the best first."""
-    plots = []
+    plots, many = [], len(comparison.contrasts) > 1
+    note = "A dot is the change, and its line the 95% interval. The grey band is the threshold."
+    note += " * The best, or too close to it to tell." if many else ""
     for figure in shown_figures(comparison):
         changes = [judged(rank.contrast, figure) for rank in comparison.ranking]
-        ranked = figure is comparison.ranked_by and len(comparison.contrasts) > 1
         unit, rows = unit_for(figure, changes), []
         for rank, change in zip(comparison.ranking, changes, strict=True):
             name, value = rank.side.name, rank.side.figures[figure.key].value
-            name = f"{place_of(rank)} {name}" if ranked else name
+            name = f"{place_of(rank)} {name}" if many and figure is comparison.ranked_by else name
             if rank.contrast and change:
                 rows.append(change_row(name, change, unit, _advice_on(rank.contrast, change)))
             elif rank.contrast or value is None:
@@ -113,8 +114,6 @@ def change_plots(comparison: Comparison) -> Iterator[Section]:
                     )
                 )
         if any(changes):
-            note = "A dot is the change, and its line the 95% interval. The grey band is the threshold."
-            note += " * The best, or too close to it to tell." if ranked else ""
             title = f"{figure_name(figure)}: change from {comparison.reference.name}"
             plots.append(replace(change_plot(rows, figure, unit, title, note), half=True))
     yield Group(plots, id="changes", forms=Form.HTML | Form.PICTURE)
