@@ -25,9 +25,9 @@ def doctor(
     ] = False,
 ) -> None:
     """Say what a run can measure here, what is missing, and how to get it."""
-    import msgspec
     from rich.table import Table
 
+    from framepath.analysis.public import as_json as plain_json
     from framepath.cli.progress import progress_bar
     from framepath.presentmon import program as presentmon_program
     from framepath.session.doctor import diagnose
@@ -39,7 +39,7 @@ def doctor(
     with progress_bar() as tell:
         found = diagnose(tell)
     if as_json:
-        print_json(msgspec.to_builtins(found))
+        print_json(plain_json(found))
     else:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="bold", no_wrap=True)

@@ -12,6 +12,7 @@ import psutil
 from msgspec.structs import replace
 
 from framepath.analysis.causes.selftest import check_trace
+from framepath.analysis.public import as_json
 from framepath.analysis.run.selftest import (
     Check,
     check_clock,
@@ -135,4 +136,4 @@ class SelfTest:
         }
         with replacing(path) as partial:
             partial.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(msgspec.json.format(msgspec.json.encode(report)))
+            partial.write_bytes(msgspec.json.format(msgspec.json.encode(as_json(report))))
