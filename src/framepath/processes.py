@@ -1,5 +1,6 @@
 """Finding and ending processes, any of which may go, or refuse us, at any moment."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -9,6 +10,8 @@ import psutil
 from psutil import Process
 
 POLL_S = 0.005
+# On Windows the child gets a hidden console of its own, which our Ctrl-C does not reach.
+NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def is_running(process: Process) -> bool:

@@ -11,6 +11,7 @@ from typing import IO
 
 from framepath.errors import FramepathError
 from framepath.presentmon import program
+from framepath.processes import NO_CONSOLE_WINDOW
 
 OUTPUT_OPTIONS = ["--qpc_time", "--output_stdout", "--no_console_stats", "--track_frame_type"]
 QUIT_S, ASK_AGAIN_S = 10, 0.5
@@ -45,7 +46,7 @@ class PresentMonProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.PIPE,
-                creationflags=program.NO_CONSOLE_WINDOW,
+                creationflags=NO_CONSOLE_WINDOW,
             )
         except OSError as error:
             raise FramepathError(program.explain_no_start(error)) from error

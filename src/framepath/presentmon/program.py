@@ -12,7 +12,7 @@ import platformdirs
 import psutil
 
 from framepath.errors import FramepathError
-from framepath.processes import kill_all, with_descendants
+from framepath.processes import NO_CONSOLE_WINDOW, kill_all, with_descendants
 
 VERSION = "2.5.1"
 FILE_NAME = f"PresentMon-{VERSION}-x64.exe"
@@ -28,7 +28,6 @@ RING_BUFFER_PRESENTS = 8192
 NEWER_OPTIONS = (["--set_circular_buffer_size", str(RING_BUFFER_PRESENTS)], ["--track_hybrid_present"])
 END_SESSION_S = HELP_S = 10
 DOWNLOAD_TIMEOUT_S = 60
-NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 EXIT_BAD_ARGUMENTS, EXIT_NO_SESSION = 1, 6
 NEVER_STARTED = (EXIT_BAD_ARGUMENTS, EXIT_NO_SESSION)

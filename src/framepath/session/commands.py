@@ -16,6 +16,7 @@ import psutil
 from framepath.actions import Experiment
 from framepath.errors import FramepathError
 from framepath.events import raise_if_cancelled
+from framepath.processes import NO_CONSOLE_WINDOW
 from framepath.session.process_tree import Command, ProcessTree
 
 TIMEOUT_S = 30.0
@@ -153,14 +154,13 @@ class CommandRunner:
 
 def _start_guardian() -> "subprocess.Popen[bytes]":
     """Clear of the terminal's Ctrl-C, and of a signal to our group."""
-    nothing = subprocess.DEVNULL
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW
-        return subprocess.Popen(
-            GUARDIAN_COMMAND, stdin=subprocess.PIPE, stdout=nothing, stderr=nothing, creationflags=flags
-        )
     return subprocess.Popen(
-        GUARDIAN_COMMAND, stdin=subprocess.PIPE, stdout=nothing, stderr=nothing, process_group=0
+        GUARDIAN_COMMAND,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+        creationflags=NO_CONSOLE_WINDOW,
     )
 
 

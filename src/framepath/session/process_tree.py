@@ -11,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from functools import partial
+from typing import Any, TypeAlias
 
 import psutil
 
@@ -21,6 +22,8 @@ from framepath.processes import POLL_S, await_end, end_all, is_running, with_des
 
 Command: TypeAlias = str | list[str]
 """A text is the user's own command line, so their shell reads it."""
+Launch: TypeAlias = Callable[..., "subprocess.Popen[Any]"]
+"""Popen with a command and its streams. Each system adds what keeps the process in the family."""
 
 MARK_VARIABLE = "FRAMEPATH_TREE"
 GRACE_S = 3.0
@@ -44,20 +47,9 @@ if sys.platform == "win32":
             kind = JobObjects.JobObjectExtendedLimitInformation
             JobObjects.SetInformationJobObject(self.job, kind, ctypes.byref(limits), ctypes.sizeof(limits))
 
-        def start(
-            self, command: Command, stdin: int, log: int, env: Mapping[str, str]
-        ) -> "subprocess.Popen[bytes]":
+        def start(self, popen: Launch, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
             # Suspended, so that it starts nothing before it is in the job.
-            flags = subprocess.CREATE_NO_WINDOW | Threading.CREATE_SUSPENDED
-            process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                stdin=stdin,
-                stdout=log,
-                stderr=log,
-                env=env,
-                creationflags=flags,
-            )
+            process = popen(env=env, creationflags=subprocess.CREATE_NO_WINDOW | Threading.CREATE_SUSPENDED)
             handle = Threading.OpenProcess(
                 Threading.PROCESS_SET_QUOTA | Threading.PROCESS_TERMINATE, False, process.pid
             )
@@ -115,21 +107,11 @@ else:
             self.mark, self.group = mark, group
             self.lifeline: Lifeline | None = None
 
-        def start(
-            self, command: Command, stdin: int, log: int, env: Mapping[str, str]
-        ) -> "subprocess.Popen[bytes]":
+        def start(self, popen: Launch, env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
             self.lifeline = self.lifeline or Lifeline()
             # sudo remembers a password by terminal, so it keeps ours. In the background, a prompt stops it.
-            process = subprocess.Popen(
-                command,
-                shell=isinstance(command, str),
-                stdin=stdin,
-                stdout=log,
-                stderr=log,
-                env={**env, MARK_VARIABLE: self.mark},
-                process_group=self.group or 0,
-                pass_fds=[self.lifeline.theirs],
-            )
+            marked = {**env, MARK_VARIABLE: self.mark}
+            process = popen(env=marked, process_group=self.group or 0, pass_fds=[self.lifeline.theirs])
             self.group = self.group or process.pid
             self.lifeline.tie(self.group)
             return process
@@ -188,7 +170,11 @@ class ProcessTree:
         """A held process's stdin is closed to end it, since we may not signal one that sudo started."""
         stdin = subprocess.PIPE if held else subprocess.DEVNULL
         for command in commands:
-            self.roots.append(self.family.start(command, stdin, self.log.fileno(), {**os.environ, **env}))
+            shell = isinstance(command, str)
+            popen = partial(
+                subprocess.Popen, command, shell=shell, stdin=stdin, stdout=self.log, stderr=self.log
+            )
+            self.roots.append(self.family.start(popen, {**os.environ, **env}))
 
     def failure(self) -> int | None:
         """How it ended, once it has failed or nothing of it is left."""

@@ -31,11 +31,10 @@ from framepath.measure.messages import (
     VisitsJob,
 )
 from framepath.presentmon.program import end_capture
-from framepath.processes import kill_all, with_descendants
+from framepath.processes import NO_CONSOLE_WINDOW, kill_all, with_descendants
 from framepath.results.privacy import without_paths
 from framepath.results.records import Result
 from framepath.session.commands import CommandRunner
-from framepath.session.tracer import with_tracer
 
 # -P: a file in the user's folder must not stand in for a module.
 WORKER_COMMAND = [sys.executable, "-P", "-m", worker_module.__name__]
@@ -45,10 +44,6 @@ EXIT_S = 5
 LOG_LINES = 40
 XLIB_EXIT_STATUS = 1
 INTERRUPTED = "It was interrupted (Ctrl-C or SIGTERM)."
-# A console of its own keeps Ctrl-C from the worker, which the supervisor ends.
-OWN_CONSOLE = 0
-if sys.platform == "win32":
-    OWN_CONSOLE = subprocess.CREATE_NO_WINDOW
 # Any other signal was sent by someone.
 CRASH_SIGNALS = {
     number
@@ -98,6 +93,15 @@ def call_in_worker(function: str, *arguments: object, tell: Tell = tell_nobody) 
         return answer.value
 
 
+def with_tracer(job: Job, tell: Tell) -> Job:
+    """Called before each worker starts, since only this process has the terminal to ask for rights."""
+    if not job.settings.trace:
+        return job
+    from framepath.tracing.launch import reach_tracer
+
+    return job._replace(tracer=reach_tracer(tell, by_dialog=job.started_by == "app"))
+
+
 def stop_reason(error: BaseException, path: Path | None) -> str:
     text = error.message if isinstance(error, FramepathError) else str(error)
     return without_paths(text, *([path] if path else [])) or INTERRUPTED
@@ -144,8 +148,9 @@ class WorkerProcess:
             stdout=subprocess.PIPE,
             stderr=log,
             env={**os.environ, **env},
+            # Clear of Ctrl-C, since the supervisor ends it.
             start_new_session=True,
-            creationflags=OWN_CONSOLE,
+            creationflags=NO_CONSOLE_WINDOW,
         )
         measuring = job.job if isinstance(job, VisitsJob) else job
         self.may_have_window = isinstance(measuring, Job) and not (

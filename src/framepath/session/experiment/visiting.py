@@ -16,8 +16,7 @@ from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Round, Schedule
 from framepath.session.job import load_of
-from framepath.session.supervisor import WorkerProcess, fit_to_share, started_worker
-from framepath.session.tracer import with_tracer
+from framepath.session.supervisor import WorkerProcess, fit_to_share, started_worker, with_tracer
 
 TRIAL_SIGNALS = 10
 
