@@ -11,7 +11,8 @@ import pytest
 from framepath.analysis.capture.summary import describe_capture
 from framepath.errors import FramepathError, UsageError
 from framepath.results.reader import load, load_runs
-from framepath.session.recording import RecordOptions, record, recording_readiness
+from framepath.results.survey import Ability
+from framepath.session.recording import RecordOptions, check_recording, record
 from framepath.session.recording.mangohud_config import environment
 
 from support import needs
@@ -94,7 +95,7 @@ def test_a_mangohud_that_writes_as_it_goes_is_followed(tmp_path, monkeypatch):
     (tmp_path / "mangohud").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("MANGOHUD_CONFIGFILE", os.devnull)
-    assert recording_readiness() == (True, "With MangoHud 0.8.1.")
+    assert check_recording() == Ability("ready", "With MangoHud 0.8.1.")
     (result,) = record(
         tmp_path / "game.framepath", RecordOptions(["true"], length_s=1, delay_s=0.3, silent=True)
     )
@@ -133,7 +134,7 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     with pytest.raises(FramepathError, match="closed before any frame"):
         record(output, RecordOptions(["true"]))
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert not recording_readiness().ready
+    assert check_recording().status == "unavailable"
     with pytest.raises(FramepathError, match="MangoHud was not found"):
         record(output, RecordOptions([sys.executable]))
     assert not output.exists()

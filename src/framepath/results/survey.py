@@ -1,8 +1,15 @@
-"""What `doctor`'s worker finds. It is no part of a result file, and loads without Numba or a driver."""
+"""What `doctor` finds. It is no part of a result file, and loads without Numba or a driver."""
+
+from typing import Literal
 
 from msgspec import Struct
 
 from framepath.results.machine import System
+
+
+class Ability(Struct):
+    status: Literal["ready", "needs_rights", "unavailable"]
+    detail: str
 
 
 class ListedAdapter(Struct):

@@ -18,8 +18,8 @@ from framepath.results.machine import System
 from framepath.results.marks import MISSING, NS_PER_MS
 from framepath.results.modes import BASELINE
 from framepath.results.records import LOADED_TARGET_MS, Result, Settings
-from framepath.results.survey import ListedAdapter, ListedDisplay, ListedMonitor, Survey
-from framepath.session.recording import recording_readiness
+from framepath.results.survey import Ability, ListedAdapter, ListedDisplay, ListedMonitor, Survey
+from framepath.session.recording import check_recording
 from framepath.session.supervisor import call_in_worker, supervise
 from framepath.tracing.launch import check_tracing
 from framepath.version import __version__
@@ -42,11 +42,6 @@ class GpuClockFound(Struct, kw_only=True):
 class ScoreForecast(Struct):
     expected: bool
     reason: str | None = None
-
-
-class Ability(Struct):
-    status: str
-    detail: str
 
 
 class Missing(Struct):
@@ -80,7 +75,6 @@ def diagnose(tell: Tell = tell_nobody) -> Diagnosis:
         timeline = build_timeline(trial)
         clock, score = _clock(trial, timeline), forecast_score(trial, timeline)
         _learn_from_trial(found, trial, timeline, clock)
-    recording = recording_readiness()
     return Diagnosis(
         system=found.system,
         adapters=found.adapters,
@@ -90,8 +84,8 @@ def diagnose(tell: Tell = tell_nobody) -> Diagnosis:
         present_mode=trial.presentation.present_mode if trial else None,
         presentmon_version=found.presentmon_version,
         score=score,
-        tracing=Ability(*check_tracing()),
-        recording=Ability("ready" if recording.ready else "unavailable", recording.text),
+        tracing=check_tracing(),
+        recording=check_recording(),
         missing=[Missing(*item) for item in found.missing.items()],
     )
 

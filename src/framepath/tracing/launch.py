@@ -7,9 +7,9 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Listener
-from typing import NamedTuple
 
 from framepath.events import Tell, raise_if_cancelled
+from framepath.results.survey import Ability
 from framepath.tracing import rights
 from framepath.tracing.link import Channel, TracerLink
 from framepath.tracing.tracer.protocol import END, NAME_PREFIX, TraceError, socket_address, tracer_command
@@ -100,23 +100,17 @@ def reach_tracer(tell: Tell, *, by_dialog: bool = False) -> TracerLink:
     return _relay.link
 
 
-class TracingCheck(NamedTuple):
-    status: str
-    """`ready`, `needs_rights` or `unavailable`."""
-    detail: str
-
-
-def check_tracing() -> TracingCheck:
+def check_tracing() -> Ability:
     """Whether --trace would work. It asks for no rights; where it has them, it opens a trace."""
     if reason := rights.obstacle():
-        return TracingCheck("unavailable", reason)
+        return Ability("unavailable", reason)
     if not rights.has_rights():
-        return TracingCheck("needs_rights", rights.WOULD_ASK)
+        return Ability("needs_rights", rights.WOULD_ASK)
     reason = reach_tracer(lambda _: None).reason
     if _relay and not reason:
         reason = _relay.ask("open")
         if not _relay.workers:
             _relay.ask("close")
     if reason:
-        return TracingCheck("unavailable", reason)
-    return TracingCheck("ready", "Tracing can name the causes of spikes.")
+        return Ability("unavailable", reason)
+    return Ability("ready", "Tracing can name the causes of spikes.")

@@ -13,6 +13,7 @@ from framepath.errors import CancelledError, FramepathError, UsageError
 from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
 from framepath.results.records import Result
+from framepath.results.survey import Ability
 from framepath.results.writer import save
 from framepath.session.recording.chime import chime
 from framepath.session.recording.game import Game, check_command
@@ -46,28 +47,23 @@ class RecordOptions(NamedTuple):
     presentmon: Path | None = None
 
 
-class Readiness(NamedTuple):
-    ready: bool
-    text: str
-
-
-def recording_readiness() -> Readiness:
+def check_recording() -> Ability:
     """For `doctor`: what `record` would use, or what it lacks and how to get that."""
     if sys.platform == "win32":
         from framepath.presentmon import program, rights
 
         if not program.find_program():
-            return Readiness(False, program.explain_absence(None))
-        return (
-            Readiness(True, "With PresentMon.") if rights.may_trace() else Readiness(False, rights.NO_RIGHT)
-        )
+            return Ability("unavailable", program.explain_absence(None))
+        if not rights.may_trace():
+            return Ability("unavailable", rights.NO_RIGHT)
+        return Ability("ready", "With PresentMon.")
     from framepath.session.recording import mangohud
 
     if (version := mangohud.find_version()) is None:
-        return Readiness(False, mangohud.NOT_FOUND)
+        return Ability("unavailable", mangohud.NOT_FOUND)
     if version >= mangohud.WRITES_AT_ONCE:
-        return Readiness(True, f"With MangoHud {'.'.join(map(str, version))}.")
-    return Readiness(True, "With a MangoHud older than 0.7, which misses a few frames every few seconds.")
+        return Ability("ready", f"With MangoHud {'.'.join(map(str, version))}.")
+    return Ability("ready", "With a MangoHud older than 0.7, which misses a few frames every few seconds.")
 
 
 def record(
