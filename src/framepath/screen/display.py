@@ -26,7 +26,7 @@ HEADLESS = "The run had no window."
 
 
 class Display(Recorder):
-    """With no window, that of a headless run."""
+    """A run's window and source of ScreenTime. A headless run has one too, with neither."""
 
     def __init__(self, reason: str = HEADLESS) -> None:
         self.window: Window | None = None
@@ -151,7 +151,17 @@ def _open(
         if settings.windowed or settings.monitor is not None or settings.present_mode != "auto":
             raise FramepathError(f"A window was asked for, and there can be none. {error}") from error
         return Display(str(error))
-    display.source = _open_source(backend, window, mode, settings, presentmon, capture_started)
+    if sys.platform == "win32":
+        from framepath.screen.presentmon import start_presentmon
+
+        best = start_presentmon(presentmon, capture_started, settings)
+    elif handles := window.wayland_handles():
+        from framepath.screen.wayland import open_feedback
+
+        best = open_feedback(*handles)
+    else:
+        best = Source(X11_IS_SILENT)
+    display.source = _or_from_driver(best, backend, mode)
     # Wayland doesn't say which monitor it puts a small window on.
     placed = not (settings.windowed and window.wayland_handles())
     display.facts = Presentation(
@@ -183,24 +193,8 @@ def _show_first_frame(backend: Backend) -> None:
             raise FramepathError(backend.explain(status))
 
 
-def _open_source(
-    backend: Backend,
-    window: "Window",
-    mode: PresentMode,
-    settings: Settings,
-    presentmon: Path | None,
-    capture_started: Callable[[Path, int], None],
-) -> Source:
-    if sys.platform == "win32":
-        from framepath.screen.presentmon import start_presentmon
-
-        best = start_presentmon(presentmon, capture_started, settings)
-    elif handles := window.wayland_handles():
-        from framepath.screen.wayland import open_feedback
-
-        best = open_feedback(*handles)
-    else:
-        best = Source(X11_IS_SILENT)
+def _or_from_driver(best: Source, backend: Backend, mode: PresentMode) -> Source:
+    """Where the system's own source fails, a Vulkan driver may have one."""
     if best.failure is None or backend.name != "vulkan":
         return best
     if backend.use_present_timing():

@@ -1,7 +1,6 @@
 """The source of ScreenTime that a run with the default options would take, found without a window."""
 
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 from framepath.gpu.protocol import Backend
@@ -16,11 +15,11 @@ class Forecast(NamedTuple):
     presentmon_version: str | None = None
 
 
-def forecast_source(backend: Backend, desktop: Desktop, presentmon: Path | None = None) -> Forecast:
+def forecast_source(backend: Backend, desktop: Desktop) -> Forecast:
     if backend.adapter is None:
         return Forecast(None, "With no GPU there is nothing to present.")
     if sys.platform == "win32":
-        best = _forecast_presentmon(presentmon)
+        best = _forecast_presentmon()
     elif desktop.has_presentation_feedback:
         best = Forecast("wayland")
     else:
@@ -33,17 +32,15 @@ def forecast_source(backend: Backend, desktop: Desktop, presentmon: Path | None 
     return best._replace(reason=f"{best.reason} {TRY_PRESENT_WAIT}")
 
 
-def _forecast_presentmon(given: Path | None) -> Forecast:
+def _forecast_presentmon() -> Forecast:
     from framepath.presentmon import program, rights
 
-    if not (path := program.find_program(given)):
-        return Forecast(None, program.explain_absence(given))
+    if not (path := program.find_program()):
+        return Forecast(None, program.explain_absence(None))
     try:
         version = program.identify(path).version
     except OSError as error:
         return Forecast(None, program.explain_no_start(error))
-    return (
-        Forecast("presentmon", None, version)
-        if rights.may_trace()
-        else Forecast(None, rights.NO_RIGHT, version)
-    )
+    if not rights.may_trace():
+        return Forecast(None, rights.NO_RIGHT, version)
+    return Forecast("presentmon", None, version)

@@ -44,10 +44,6 @@ class PresentMon(Source):
         self.joined_rows: set[int] = set()
         self.modes: Counter[str] = Counter()
 
-    @property
-    def reports_late(self) -> bool:
-        return self.failure is None
-
     def begin_block(self) -> None:
         self._take_rows()
         self.presents = presents_in_ticks(b"", FREQUENCY_HZ)

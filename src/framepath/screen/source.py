@@ -17,7 +17,7 @@ OUT_OF_VIEW = "the window is hidden, or the screen is off or locked. Keep the wi
 
 
 class Source:
-    """As it stands, the source that has nothing to say, for the reason given."""
+    """The base of every source. Used by itself, it gives no ScreenTime, and `failure` says why."""
 
     name: Literal["wayland", "present_timing", "present_wait", "presentmon"] | None = None
     upper_bound = False
@@ -35,7 +35,7 @@ class Source:
     @property
     def reports_late(self) -> bool:
         """Whether a block must go on presenting until its last frame has been reported."""
-        return False
+        return self.failure is None
 
     def begin_block(self) -> None:
         """What is known of earlier frames may be forgotten."""
@@ -61,10 +61,6 @@ class PresentTiming(Source):
 
     name = "present_timing"
 
-    @property
-    def reports_late(self) -> bool:
-        return self.failure is None
-
     def give_up(self, waited_s: float) -> None:
         self.failure = f"The driver timed no displayed frame for {waited_s} s: {OUT_OF_VIEW}"
 
@@ -74,6 +70,7 @@ class PresentWait(Source):
 
     name = "present_wait"
     upper_bound = True
+    reports_late = False
 
     def fill(self, frames: Table, first_number: int) -> None:
         frames["screen_state"] = np.where(frames["screen_time"] == MISSING, MISSING, ScreenState.DISPLAYED)

@@ -68,10 +68,6 @@ class WaylandFeedback(Source):
         self.reports[frame_number or 0] = (ScreenState.DISCARDED, MISSING, MISSING)
         library.wl_proxy_destroy(proxy)
 
-    @property
-    def reports_late(self) -> bool:
-        return True
-
     def begin_block(self) -> None:
         self.reports.clear()
 
