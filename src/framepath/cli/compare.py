@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson, Gate, Metrics
-from framepath.cli.show import Full
+from framepath.cli.options import AsJson, Full, Gate, Metrics
+from framepath.cli.show import print_subject
 from framepath.errors import UsageError
 
 if TYPE_CHECKING:
@@ -50,22 +50,19 @@ def compare(
     from framepath.analysis.comparison.of_runs import compare_runs
     from framepath.reports.export.sides import write_csv
     from framepath.reports.subject import Subject
-    from framepath.reports.terminal.screen import print_page, print_warnings
-    from framepath.reports.text import print_json
+    from framepath.reports.terminal.screen import print_warnings
 
     comparison = compare_runs(sides, metrics=metrics or (), threshold=threshold)
     subject = Subject(comparison)
     with reader_may_leave():
-        if as_json:
-            print_json(subject.as_json())
-        elif as_csv:
+        if as_csv:
             write_csv(comparison, sys.stdout)
             # On stderr, what a reader of the table would otherwise miss.
             if comparison.reference.complexity:
                 print(CALIBRATED_NOTE, file=sys.stderr)
             print_warnings(subject.page)
         else:
-            print_page(subject.page, full=full)
+            print_subject(subject, as_json=as_json, full=full)
         if gate:
             print_gates(comparison, stderr=as_json or as_csv)
     if gate:

@@ -6,9 +6,9 @@ import typer
 
 from framepath.actions import Resume, with_hint
 from framepath.cli.compare import print_gates, reader_may_leave
-from framepath.cli.options import AsJson, Gate, Metrics, measuring
+from framepath.cli.options import AsJson, Full, Gate, Metrics, measuring
 from framepath.cli.run import offer_presentmon, print_report_command
-from framepath.cli.show import Full
+from framepath.cli.show import print_subject
 
 
 def _repeated(name: str, metavar: str, description: str) -> Any:
@@ -70,8 +70,7 @@ def experiment(
     from framepath.analysis.experiment.summary import describe_experiment
     from framepath.cli.progress import progress_bar
     from framepath.reports.subject import Subject
-    from framepath.reports.terminal.screen import print_page
-    from framepath.reports.text import print_json, printable
+    from framepath.reports.text import printable
     from framepath.session.experiment.plan import make_plan
     from framepath.session.experiment.run import run_experiment
 
@@ -95,10 +94,7 @@ def experiment(
         run_experiment(whole, output, tell, append=append, force=force)
     summary = describe_experiment(output)
     with reader_may_leave():
-        if as_json:
-            print_json(Subject(summary).as_json())
-        else:
-            print_page(Subject(summary).page, full=full)
+        print_subject(Subject(summary), as_json=as_json, full=full)
         if gate and summary.comparison:
             print_gates(summary.comparison, stderr=True)
         if step := summary.record.next_step:

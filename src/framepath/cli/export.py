@@ -3,6 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from framepath.cli.options import Force
+
 
 def export(
     result: Annotated[Path, typer.Argument(metavar="RESULT", help="One result file.")],
@@ -11,7 +13,7 @@ def export(
         typer.Option("--format", help="A table with a row a signal, or a trace for Perfetto."),
     ],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")],
-    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a result's raw marks for other tools."""
     from framepath.reports.export import export_result

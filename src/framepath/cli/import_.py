@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson
-from framepath.cli.show import Full, print_summary_of
+from framepath.cli.options import AsJson, Full, Label
+from framepath.cli.show import print_summary_of
 from framepath.reports.text import console, print_json, printable
 from framepath.session.options import parse_time_s
 
@@ -34,7 +34,7 @@ def import_capture(
     end: Annotated[
         str | None, typer.Option("--to", metavar="TIME", help="End this long after its first frame.")
     ] = None,
-    label: Annotated[str, typer.Option(metavar="TEXT", help="A name for the result in reports.")] = "",
+    label: Label = "",
     as_json: AsJson = False,
     full: Full = False,
     append: Annotated[bool, typer.Option("--append", help="Add to a folder that holds results.")] = False,

@@ -11,6 +11,9 @@ import typer
 from framepath.session.options import OPTIONS, flag, parse_delays_ms
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print every figure as JSON.")]
+Full = Annotated[bool, typer.Option("--full", help="Print every table, not just the answer.")]
+Force = Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")]
+Label = Annotated[str, typer.Option(metavar="TEXT", help="A name for the result in reports.")]
 Metrics = Annotated[
     list[str] | None,
     typer.Option(

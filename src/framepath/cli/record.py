@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from framepath.cli.options import AsJson
-from framepath.cli.show import Full, print_summary_of
+from framepath.cli.options import AsJson, Full, Label
+from framepath.cli.show import print_summary_of
 from framepath.reports.text import console, printable
 from framepath.session.options import parse_time_s
 
@@ -26,7 +26,7 @@ def record(
         str, typer.Option(metavar="TIME", help="The wait after the game's first frame, and between runs.")
     ] = "5s",
     runs: Annotated[int | None, typer.Option(metavar="N", help="Repeat, while the game stays open.")] = None,
-    label: Annotated[str, typer.Option(metavar="TEXT", help="A name for the result in reports.")] = "",
+    label: Label = "",
     keep_open: Annotated[
         bool, typer.Option("--keep-open", help="Afterwards wait for the game to close, and don't close it.")
     ] = False,

@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from framepath.cli.options import Force
+
 
 def report(
     sources: Annotated[
@@ -14,7 +16,7 @@ def report(
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE.html|.md|.png", help="The file to write.")
     ],
-    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE if it exists.")] = False,
+    force: Force = False,
 ) -> None:
     """Write a page with charts, a summary for a forum, or one picture. All work offline."""
     from framepath.reports import write

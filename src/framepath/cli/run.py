@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from framepath.cli.options import AsJson, measuring
-from framepath.cli.show import Full, print_summary_of
+from framepath.cli.options import AsJson, Full, measuring
+from framepath.cli.show import print_summary_of
 from framepath.errors import FramepathError
 from framepath.reports.text import printable
 from framepath.results.file import SUFFIX

@@ -3,13 +3,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson
+from framepath.cli.options import AsJson, Full
 from framepath.reports.text import print_json
 
 if TYPE_CHECKING:
+    from framepath.reports.subject import Subject
     from framepath.results.reader import Runs
-
-Full = Annotated[bool, typer.Option("--full", help="Print every table, not just the answer.")]
 
 
 def show(
@@ -24,10 +23,13 @@ def show(
     print_summary_of(result, as_json=as_json, full=full)
 
 
-def print_summary_of(source: "Runs", *, as_json: bool, full: bool = False) -> None:
+def print_summary_of(source: "Runs", *, as_json: bool, full: bool) -> None:
     from framepath.reports.subject import subject_of
 
-    subject = subject_of([source])
+    print_subject(subject_of([source]), as_json=as_json, full=full)
+
+
+def print_subject(subject: "Subject", *, as_json: bool, full: bool) -> None:
     if as_json:
         print_json(subject.as_json())
     else:
