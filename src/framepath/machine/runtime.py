@@ -13,17 +13,13 @@ HOW_TO_INSTALL = (
 )
 
 
-def lacks_cpp_runtime() -> bool:
-    if sys.platform == "win32":
+def explain_missing_runtime(error: Exception) -> FramepathError | None:
+    """Only once loading has failed, since a package may bring a copy of its own."""
+    if sys.platform == "win32" and isinstance(error, ImportError | OSError):
         try:
             ctypes.WinDLL(CPP_RUNTIME)
         except OSError:
-            return True
-    return False
-
-
-def explain_missing_runtime(error: Exception) -> FramepathError | None:
-    """Only once loading has failed, since a package may bring a copy of its own."""
-    if isinstance(error, ImportError | OSError) and lacks_cpp_runtime():
-        return FramepathError(f"Measuring needs {CPP_RUNTIME}, which this Windows lacks. {HOW_TO_INSTALL}")
+            return FramepathError(
+                f"Measuring needs {CPP_RUNTIME}, which this Windows lacks. {HOW_TO_INSTALL}"
+            )
     return None

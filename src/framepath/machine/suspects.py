@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -74,11 +74,9 @@ def suspects_between(before: Reading, after: Reading) -> list[Suspect]:
     elapsed_s = after.time_s - before.time_s
     # By id alone for a process, since it may change its name.
     earlier_s = {key[:2]: busy_s for key, busy_s in before.busy_s.items()}
-    cores: dict[tuple[str, str], float] = {}
+    cores = defaultdict[tuple[str, str], float](float)
     for (pid, kind, name), busy_s in after.busy_s.items():
-        cores[kind, name] = (
-            cores.get((kind, name), 0) + max(busy_s - earlier_s.get((pid, kind), 0), 0) / elapsed_s
-        )
+        cores[kind, name] += max(busy_s - earlier_s.get((pid, kind), 0), 0) / elapsed_s
     busiest = sorted(cores.items(), key=lambda item: -item[1])[:KEPT]
     return [Suspect(kind, name, cores=share) for (kind, name), share in busiest if share >= MIN_CORES] + [
         Suspect(INTERRUPT, name, per_second=count / elapsed_s)

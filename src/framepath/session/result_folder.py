@@ -64,7 +64,7 @@ class ResultFolder:
         return next_run_path(self.path, self.kept)
 
     def note_written(self, path: Path) -> None:
-        """The first new result is what lets the replaced ones go."""
+        """The results that --force replaces are deleted only now that a new one is saved."""
         if path not in self.kept:
             self.kept.append(path)
         discard(old for old in self.replaced if old != path)

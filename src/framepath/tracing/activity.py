@@ -76,9 +76,9 @@ class Numbering:
         return np.array([self(holder_of(key)) for key in distinct.tolist()], np.int64)[rows]
 
 
-def as_name(raw: bytes, encoding: str = "utf-8") -> str:
-    """A name that ends at its first NUL. Its bytes are a stranger's."""
-    return raw.decode(encoding, "replace").partition("\0")[0][:MAX_NAME_CHARACTERS]
+def as_name(raw: bytes) -> str:
+    """A name that ends at its first NUL. Any program can choose its own, so it may be long or not text."""
+    return raw.decode(errors="replace").partition("\0")[0][:MAX_NAME_CHARACTERS]
 
 
 def joined(*tables: tuple[Ints, ...]) -> list[Ints]:

@@ -64,7 +64,7 @@ class Etl(NamedTuple):
         return EtlEvents(*(column[rows] for column in self.events))
 
     def field(self, events: EtlEvents, offset: int, size: int) -> Ints:
-        """Later versions of an event only add fields, so a longer payload is welcome."""
+        """Later versions of an event only add fields, so a longer payload is accepted."""
         require((events.length >= offset + size).all())
         return numbers(self.data, events.payload + offset, size)
 

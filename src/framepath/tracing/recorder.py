@@ -19,10 +19,7 @@ from framepath.results.trace import BlockTrace
 from framepath.tracing import etw, tracefs
 from framepath.tracing.activity import Activity
 from framepath.tracing.link import Channel, TracerLink
-from framepath.tracing.path import (
-    Threads,
-    add_trace,
-)
+from framepath.tracing.path import Threads, add_trace
 from framepath.tracing.raw import MALFORMED
 from framepath.tracing.tracer.protocol import END, TraceError
 

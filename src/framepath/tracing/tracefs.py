@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -231,8 +232,8 @@ def read_tracefs(head: TracefsHead, parts: Iterable[bytes], names: Names) -> Act
         reducer.cpu(int.from_bytes(part[:CPU_NUMBER_BYTES], "little"), part[CPU_NUMBER_BYTES:])
         for part in parts
     ]
-    known: dict[tuple[int, int | None], Holder] = {}
 
+    @cache
     def identify(thread: int, note: int | None) -> Holder:
         if thread == IDLE:
             return Holder(IDLE_EXIT, "idle", _idle_state(note))
@@ -247,9 +248,7 @@ def read_tracefs(head: TracefsHead, parts: Iterable[bytes], names: Names) -> Act
         return Holder(PROCESS, name, thread_name if thread_name != name else None)
 
     def holder_of(thread: int, _time_ns: int, note: int | None) -> Holder:
-        if (thread, note) not in known:
-            known[thread, note] = identify(thread, note)
-        return known[thread, note]
+        return identify(thread, note)
 
     # Only overwriting marks a page, so any other loss could be anywhere.
     gaps = reducer.gaps or ([FOREVER] if head.lost_events else [])

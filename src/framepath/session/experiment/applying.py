@@ -111,7 +111,7 @@ def applying(plan: Plan, folder: Folder, tell: Tell, *, may_ask: bool) -> Iterat
                 finally:
                     applier.restore()
             except FramepathError as error:
-                # An earlier error is the one that stopped the experiment, and stays the answer.
+                # An earlier error is the one that stopped the experiment, so it is the one that is raised.
                 if not failed:
                     raise
                 tell(Notice(str(error)))

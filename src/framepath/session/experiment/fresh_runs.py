@@ -44,7 +44,7 @@ def _try(session: ExperimentSession, side: int, one: Round) -> float:
 
 
 def _run(session: ExperimentSession, side: int, one: Round) -> None:
-    """It is saved only when whole."""
+    """One visit, as a run of its own. It is saved only when whole."""
     folder, name = session.folder, session.plan.sides[side].name
     tell = _within(session.tell, f"{session.name_of(one)}, {name}", session.share_before(one))
     with session.applied(side), session.worker(side) as worker:

@@ -52,7 +52,7 @@ class Schedule(NamedTuple):
 
 def differs(plan: Plan, option: str) -> bool:
     chosen = [(plan.options | side.options).get(option) for side in plan.sides]
-    # Adapter 0 is a choice, and False is none.
+    # False counts as unset, but 0, which equals False, is an adapter or a CPU.
     first, *others = (None if value is False else value for value in chosen)
     return any(other != first for other in others)
 

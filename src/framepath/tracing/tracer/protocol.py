@@ -15,7 +15,7 @@ NAME_PREFIX = "framepath-trace-"
 
 
 class TraceError(Exception):
-    """It costs the causes, never the run. The message is stored, so it holds no path."""
+    """The run goes on, without the causes of spikes. The message is stored, so it holds no path."""
 
 
 def socket_address(name: str) -> str:
