@@ -1,5 +1,6 @@
 """The score that `doctor` forecasts from its trial run."""
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -46,6 +47,7 @@ def test_a_short_trial_predicts_a_whole_runs_score(change, expected):
     change(whole)
     forecast = forecast_score(trial, build_timeline(trial))
     assert (forecast.expected, forecast.reason is None) == (expected, expected)
+    assert msgspec.to_builtins(forecast) == {"expected": expected, "reason": forecast.reason}
     assert (describe_run(whole).score.value is not None) == expected
 
 

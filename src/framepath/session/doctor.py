@@ -149,7 +149,8 @@ def forecast_score(trial: Result, timeline: Timeline) -> ScoreForecast:
     lightest_ms = percentile(timeline.stage_ms("gpu_execution"), 10)
     if not reason and lightest_ms and lightest_ms > LOADED_TARGET_MS:
         reason = f"The lightest frame takes the GPU {lightest_ms:.1f} ms, more than the load's target."
-    return ScoreForecast(reason is None, reason)
+    # msgspec encodes no subclass of str, which a Reason is.
+    return ScoreForecast(reason is None, reason and str(reason))
 
 
 def _learn_from_trial(found: Survey, trial: Result, timeline: Timeline, clock: GpuClockFound | None) -> None:
