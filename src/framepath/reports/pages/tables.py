@@ -11,6 +11,7 @@ STATISTICS = {
     "mean": Cell("average", key="mean"),
     "p50": Cell("typical", key="p50"),
     "p90": Cell("slowest 10%", key="p90"),
+    "p95": Cell("slowest 5%", key="p95"),
     "p99": Cell("slowest 1%", key="p99"),
     "p99_9": Cell("slowest 0.1%", key="p99.9"),
     "max": Cell("worst", key="max"),
@@ -31,8 +32,8 @@ def times_table(
     return Table(
         [f"{heading}, ms", *STATISTICS.values(), "samples", "missing"],
         [[Cell(stage_name(key), "", meanings[key], key), *figures(key, each)] for key, each in times.items()],
-        range(1, 9),
-        spare=(8, 3, 7, 5),
+        range(1, 10),
+        spare=(4, 9, 3, 8, 6),
         note="A figure with fewer than five samples beyond it is left out (-).",
     )
 
