@@ -1,5 +1,7 @@
 """What stages and series are called for someone who has only played games. Keys stay in the JSON."""
 
+from collections.abc import Sequence
+
 from framepath.results.modes import MODES
 
 SERIES_NAMES = {
@@ -54,6 +56,10 @@ STATISTIC_NAMES = {
 def capitalized(text: str) -> str:
     """Unlike str.capitalize, it leaves CPU as it is."""
     return text[:1].upper() + text[1:]
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def series_name(series: str) -> str:

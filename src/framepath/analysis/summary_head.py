@@ -1,6 +1,6 @@
 """What the summary of every kind of result begins with."""
 
-from typing import TypedDict
+from typing import Any
 
 from msgspec import Struct
 
@@ -26,23 +26,6 @@ class Summary(Struct, kw_only=True):
         return as_json(self)
 
 
-class Head(TypedDict):
-    kind: str
-    complete: bool
-    stop_reason: str | None
-    label: str
-    created_utc: str | None
-    framepath_version: str
-    system: System
-
-
-def head_of(result: Result) -> Head:
-    return {
-        "kind": result.kind,
-        "complete": result.complete,
-        "stop_reason": result.stop_reason,
-        "label": result.label,
-        "created_utc": result.created_utc,
-        "framepath_version": result.framepath_version,
-        "system": result.system,
-    }
+def head_of(result: Result) -> dict[str, Any]:
+    """The fields that a summary takes from its result as they are."""
+    return {name: getattr(result, name) for name in Summary.__struct_fields__ if name != "format"}

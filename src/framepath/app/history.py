@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from framepath.analysis.names import listed
 from framepath.app.entry import Entry
 from framepath.app.library import ADDED
 from framepath.app.links import link
@@ -11,7 +12,7 @@ from framepath.findings.repeats import doubtful_runs
 from framepath.reports.page import Axis, Chart, Fact, FactList, Line, Marker, Page, Panel, Section
 from framepath.reports.pages.charts import nth_look
 from framepath.reports.pages.glossary import GLOSSARY
-from framepath.reports.pages.names import credit, duration, fact_name, hardware, listed
+from framepath.reports.pages.names import credit, duration, fact_name, hardware
 from framepath.results.modes import LATENCY_MODES, MODES
 
 MAX_RUNS = 60

@@ -5,6 +5,6 @@ docs/warnings.md. The words are for someone who has only played games, and name 
 """
 
 from framepath.findings.finding import Finding, Severity, Wording, gravest_first, warning
-from framepath.findings.missing import Reason, action_of, reason
+from framepath.findings.missing import Reason, action_of
 
-__all__ = ["Finding", "Reason", "Severity", "Wording", "action_of", "gravest_first", "reason", "warning"]
+__all__ = ["Finding", "Reason", "Severity", "Wording", "action_of", "gravest_first", "warning"]

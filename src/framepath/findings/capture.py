@@ -1,10 +1,15 @@
 """A game's log."""
 
 from framepath.actions import ChooseStream, Record, Trim
-from framepath.findings import Severity, Wording, reason, warning
+from framepath.findings import Severity, Wording, warning
 from framepath.results.capture import Capture
 
 STREAMS_NAMED = 3
+
+NO_SCREEN_TIMES = "The log doesn't say when frames reached the screen."
+NO_SCREEN_STATES = "The log doesn't say which frames reached the screen."
+ONLY_SAMPLED = "The log holds a sample of the frames, not every one."
+SAMPLES_TOO_UNEVEN = "The log's sampled frames are too few or too uneven for an estimate."
 
 
 @warning(Severity.CARE, rank=4)
@@ -149,7 +154,6 @@ def ended_early(kept_s: float | None, stop_reason: str | None) -> Wording:
     )
 
 
-@reason
 def series_not_logged(log_format: str | None) -> str:
     return {
         "mangohud": "MangoHud logs only the time between frames.",
@@ -157,27 +161,6 @@ def series_not_logged(log_format: str | None) -> str:
     }.get(log_format or "", "The log doesn't record it.")
 
 
-@reason
-def no_screen_times() -> str:
-    return "The log doesn't say when frames reached the screen."
-
-
-@reason
-def no_screen_states() -> str:
-    return "The log doesn't say which frames reached the screen."
-
-
-@reason
-def only_sampled() -> str:
-    return "The log holds a sample of the frames, not every one."
-
-
-@reason
-def samples_too_uneven() -> str:
-    return "The log's sampled frames are too few or too uneven for an estimate."
-
-
-@reason
 def why_chosen(capture: Capture) -> str:
     count = capture.other_stream_count + 1
     return {

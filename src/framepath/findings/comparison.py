@@ -4,7 +4,20 @@ from collections.abc import Sequence
 
 from framepath.actions import Compare, Experiment, Extend, Measure
 from framepath.findings.finding import Severity, Wording, warning
-from framepath.findings.missing import reason
+from framepath.findings.missing import Reason
+
+SCORE_NEEDS_LIKE_WINDOWS = "A score without a window compares only with another such."
+UNLIKE_LOADS = "The sides had different loads."
+UNLIKE_SCREEN_SOURCES = "The sides measured the time to the screen in different ways."
+LACKING_IN_SOME_RUNS = "Some runs lack it."
+INTERVAL_BEYOND_THRESHOLD = "Its interval reaches beyond the threshold."
+RUNS_TOO_NOISY = Reason(
+    "More runs won't settle it soon. An experiment sees far smaller changes.", Experiment()
+)
+CAPTURES_TOO_NOISY = "The captures vary too much for more of them to settle it. Try a longer, steadier scene."
+ROUNDS_TOO_NOISY = "This PC is too noisy for more rounds to settle it. Close other programs, and test again."
+GATE_WITHOUT_FIGURES = "The runs measured no latency, so a figure to judge must be named."
+GATE_INCOMPLETE = "A side has no complete run."
 
 
 @warning(Severity.CARE, rank=3)
@@ -108,7 +121,6 @@ def whom(sides: Sequence[str], *, everyone: bool, example: str | None) -> str:
     return f"{who}, such as {example}" if example else who
 
 
-@reason
 def unlike_kinds(a: str, a_kind: str, b: str, b_kind: str) -> str:
     return (
         f"{a} is a {a_kind} and {b} is a {b_kind}, which measure different things. "
@@ -116,16 +128,14 @@ def unlike_kinds(a: str, a_kind: str, b: str, b_kind: str) -> str:
     )
 
 
-@reason
-def gpu_on_one_side(without: str, other: str) -> tuple[str, Measure]:
-    return (
+def gpu_on_one_side(without: str, other: str) -> Reason:
+    return Reason(
         f"{without} measured no GPU and {other} did, so their workloads are unlike. "
         f"Measure {without} again, on its GPU.",
         Measure({"require": "gpu"}),
     )
 
 
-@reason
 def unlike_workloads(field: str, a: str, a_value: object, b: str, b_value: object) -> str:
     remedy = (
         "A software adapter gets less work than a GPU; compare like with like."
@@ -135,91 +145,33 @@ def unlike_workloads(field: str, a: str, a_value: object, b: str, b_value: objec
     return f"{a} and {b} ran unlike workloads: the {field} is {a_value} in {a} and {b_value} in {b}. {remedy}"
 
 
-@reason
 def not_measured_by(sides: Sequence[str]) -> str:
     return "Neither side measured it." if len(sides) > 1 else f"{sides[0]} did not measure it."
 
 
-@reason
 def too_few_units(unit: str, needed: int) -> str:
     return f"Too few {unit}s have this figure: an interval needs {needed}."
 
 
-@reason
-def too_few_signals_in_rounds(needed: int) -> tuple[str, Extend]:
-    return f"It needs {needed:,} inputs a side, and so a longer experiment.", Extend()
+def too_few_signals_in_rounds(needed: int) -> Reason:
+    return Reason(f"It needs {needed:,} inputs a side, and so a longer experiment.", Extend())
 
 
-@reason
-def score_needs_like_windows() -> str:
-    return "A score without a window compares only with another such."
-
-
-@reason
-def unlike_loads() -> str:
-    return "The sides had different loads."
-
-
-@reason
 def generated_in_bursts(side: str) -> str:
     return f"{side}'s generated frames are presented in bursts, so single frame times mislead."
 
 
-@reason
-def unlike_screen_sources() -> str:
-    return "The sides measured the time to the screen in different ways."
-
-
-@reason
-def lacking_in_some_runs() -> str:
-    return "Some runs lack it."
-
-
-@reason
-def interval_beyond_threshold() -> str:
-    return "Its interval reaches beyond the threshold."
-
-
-@reason
-def runs_too_noisy() -> tuple[str, Experiment]:
-    return "More runs won't settle it soon. An experiment sees far smaller changes.", Experiment()
-
-
-@reason
-def captures_too_noisy() -> str:
-    return "The captures vary too much for more of them to settle it. Try a longer, steadier scene."
-
-
-@reason
-def rounds_too_noisy() -> str:
-    return "This PC is too noisy for more rounds to settle it. Close other programs, and test again."
-
-
-@reason
 def gate_provisional(runs: int) -> str:
     return f"The verdicts are provisional: a gate needs {runs} runs a side."
 
 
-@reason
 def gate_regression(side: str, figures: Sequence[str]) -> str:
     return f"{side} is slower in {', '.join(figures)}."
 
 
-@reason
-def gate_without_figures() -> str:
-    return "The runs measured no latency, so a figure to judge must be named."
-
-
-@reason
-def gate_incomplete() -> str:
-    return "A side has no complete run."
-
-
-@reason
 def gate_obstacles(reasons: dict[str, str]) -> str:
     return " ".join(f"{figure}: {why}" for figure, why in reasons.items())
 
 
-@reason
 def gate_passed(figures: Sequence[str]) -> str:
     return f"A regression beyond the threshold is ruled out in {', '.join(figures)}."

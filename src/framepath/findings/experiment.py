@@ -2,7 +2,9 @@
 
 from framepath.actions import Experiment, Resume, Undo
 from framepath.findings.finding import Severity, Wording, warning
-from framepath.findings.missing import reason
+from framepath.findings.missing import Reason
+
+NO_LONG_VISIT = Reason("No long visit was finished, so a setting that acts late would go unseen.", Resume())
 
 
 @warning(Severity.CARE, rank=0)
@@ -28,9 +30,8 @@ def experiment_incomplete(rounds: int, planned: int, stop_reason: str | None, *,
     )
 
 
-@reason
-def too_slow_to_switch(settle_s: float) -> tuple[str, Experiment]:
-    return (
+def too_slow_to_switch(settle_s: float) -> Reason:
+    return Reason(
         "The setting takes seconds to act, so fast switching can't judge it.",
         Experiment({"settle": f"{settle_s:g}s"}),
     )
@@ -48,8 +49,3 @@ def acts_late(side: str, figure: str, short_ms: float, long_ms: float, settle_s:
         why.action,
         value=settle_s,
     )
-
-
-@reason
-def no_long_visit() -> tuple[str, Resume]:
-    return "No long visit was finished, so a setting that acts late would go unseen.", Resume()

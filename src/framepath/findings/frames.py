@@ -1,7 +1,7 @@
 """A game's frames."""
 
 from framepath.actions import Trim
-from framepath.findings import Severity, Wording, reason, warning
+from framepath.findings import Severity, Wording, warning
 
 
 @warning(Severity.CARE)
@@ -98,6 +98,5 @@ def uneven_pacing(period: int) -> Wording:
     )
 
 
-@reason
 def too_few_frames(count: int, needed: int) -> str:
     return f"Too few frames: {count:,} of {needed:,}."

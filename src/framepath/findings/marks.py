@@ -1,10 +1,12 @@
 """Clocks and signals."""
 
 from framepath.actions import Measure, Selftest
-from framepath.findings import Severity, Wording, reason, warning
+from framepath.findings import Severity, Wording, warning
 from framepath.results.modes import Mode
 
 UNAFFECTED = "GPU work and the CPU's steps are unaffected."
+
+NO_FRAME_PLACED = "No frame could be placed on the CPU's clock."
 
 
 def _coarse_clock(uncertainty_ms: float, cause: str, next_step: str) -> Wording:
@@ -109,8 +111,3 @@ def late_signals(mode: Mode, count: int, max_ms: float, period_ms: float | None,
         None if traced else Measure({"trace": True}),
         max_ms,
     )
-
-
-@reason
-def no_frame_placed() -> str:
-    return "No frame could be placed on the CPU's clock."

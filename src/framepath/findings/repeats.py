@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from framepath.actions import Action, AddRuns, Measure
-from framepath.findings import Severity, Wording, action_of, reason, warning
+from framepath.findings import Reason, Severity, Wording, action_of, warning
 from framepath.findings.run import COOLING, SERIOUS_DRIFT
 
 if TYPE_CHECKING:
@@ -57,17 +57,14 @@ def runs_disagree(figure: "Figure", variation: float, places: list[str], why: Ex
     )
 
 
-@reason
 def too_few_samples(figure: str, needed: int) -> str:
     return f"It takes {needed} samples in a run to judge {figure}."
 
 
-@reason
-def side_has_no_score(side: str, why: str | None) -> tuple[str, Action | None]:
-    return f"{side} has no score. {why}", action_of(why)
+def side_has_no_score(side: str, why: str | None) -> Reason:
+    return Reason(f"{side} has no score. {why}", action_of(why))
 
 
-@reason
 def side_lacks(side: str, why: str) -> str:
     return f"{side} lacks it. {why}"
 

@@ -1,12 +1,14 @@
 """A run and its load."""
 
 from framepath.actions import Compare, Doctor, Measure
-from framepath.findings import Severity, Wording, reason, warning
+from framepath.findings import Severity, Wording, warning
 from framepath.results.records import Calibration
 
 # Drift of less than this share changes nothing that a person would do.
 SERIOUS_DRIFT = 0.05
 COOLING = "Check its cooling and power limit, and close other GPU programs."
+
+NO_SPEED_TESTS = "The run has no speed tests."
 
 
 @warning(Severity.CARE, rank=2)
@@ -140,16 +142,9 @@ def blocks_disagree(errors: dict[str, float]) -> Wording:
     )
 
 
-@reason
 def output_was_wrong(tests: list[str]) -> str:
     return f"The {' and the '.join(tests)} computed wrong output."
 
 
-@reason
-def no_speed_tests() -> str:
-    return "The run has no speed tests."
-
-
-@reason
 def too_few_for_a_tail(count: int, needed: int, *, traced: bool = False) -> str:
     return f"The slowest 1% needs {needed} {'traced ' if traced else ''}inputs, and there are {count}."

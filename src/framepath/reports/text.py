@@ -48,10 +48,8 @@ def csv_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def ms(value_ms: float | None, *, signed: bool = False) -> str:
-    if value_ms is None:
-        return ABSENT
-    return f"{value_ms:+.3f}" if signed else f"{value_ms:.3f}"
+def ms(value_ms: float | None) -> str:
+    return ABSENT if value_ms is None else f"{value_ms:.3f}"
 
 
 def print_json(document: object) -> None:

@@ -16,16 +16,6 @@ from framepath.results.capture import CAPTURE_SERIES, SAMPLED_COLUMN, Capture
 from framepath.results.marks import NS_PER_MS, NS_PER_S, Floats, Table
 from framepath.results.records import Result
 
-__all__ = [
-    "CaptureFigures",
-    "CaptureSummary",
-    "capture_series_ms",
-    "capture_time_s",
-    "counted_ms",
-    "describe_capture",
-    "low_fps",
-]
-
 ESTIMATE_DEFINITION = "estimated: the mean, over each ten sampled frames, of 1000 / their mean ms"
 SAMPLES_AT_A_TIME = 10
 ESTIMATE_AGREEMENT = 0.1
@@ -156,9 +146,9 @@ def _missing(figures: CaptureFigures) -> dict[str, str]:
     untimed = log.series_not_logged(figures.log_format)
     reasons: dict[str, str] = {name: untimed for name, series in figures.series.items() if not series.count}
     if figures.displayed_fps is None:
-        reasons["displayed_fps"] = log.no_screen_times()
+        reasons["displayed_fps"] = log.NO_SCREEN_TIMES
     if figures.not_displayed_share is None:
-        reasons["not_displayed_share"] = log.no_screen_states()
+        reasons["not_displayed_share"] = log.NO_SCREEN_STATES
     for prefix, name in ("", "frame_time"), ("displayed_", "display_interval"):
         count = figures.series[name].count
         for low, needed in ("one_percent", FRAMES_FOR_LOW[1]), ("point_one_percent", FRAMES_FOR_LOW[0.1]):
@@ -166,7 +156,7 @@ def _missing(figures: CaptureFigures) -> dict[str, str]:
                 reasons[f"{prefix}{low}_low_fps"] = reasons.get(f"{prefix}fps", too_few_frames(count, needed))
     if figures.frames is None:
         lost = "frames", "frame_time", "one_percent_low_fps", "point_one_percent_low_fps", "stutters"
-        reasons |= dict.fromkeys(lost, log.only_sampled())
+        reasons |= dict.fromkeys(lost, log.ONLY_SAMPLED)
         if figures.average_fps is None:
-            reasons["average_fps"] = log.samples_too_uneven()
+            reasons["average_fps"] = log.SAMPLES_TOO_UNEVEN
     return reasons

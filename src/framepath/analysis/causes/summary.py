@@ -13,11 +13,11 @@ from framepath.analysis.run.timeline import TimedBlock, Timeline
 from framepath.findings.culprits import advice_on
 from framepath.findings.run import too_few_for_a_tail
 from framepath.findings.tracing import (
-    events_lost,
-    mode_not_measured,
-    not_traced,
-    nothing_to_trace,
-    spans_damaged,
+    EVENTS_LOST,
+    MODE_NOT_MEASURED,
+    NOT_TRACED,
+    NOTHING_TO_TRACE,
+    SPANS_DAMAGED,
 )
 from framepath.results.marks import MISSING, NS_PER_MS, NS_PER_S
 from framepath.results.modes import LATENCY_MODES
@@ -95,7 +95,7 @@ def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tail
     reason = next((trace.reason for trace in traces if trace.reason), None)
     if not working and not reason:
         unmeasured = result.settings.trace and not timeline.blocks
-        reason = spans_damaged() if traces else nothing_to_trace() if unmeasured else not_traced()
+        reason = SPANS_DAMAGED if traces else NOTHING_TO_TRACE if unmeasured else NOT_TRACED
     modes = {
         mode: _describe_mode(
             result,
@@ -123,7 +123,7 @@ def _describe_mode(
     traced = [block for block in blocks if block.record.trace]
     charged = [found for block in traced if (found := charge_block(block, software_gpu=software_gpu))]
     if not charged:
-        reason = (reason or spans_damaged()) if blocks else mode_not_measured()
+        reason = (reason or SPANS_DAMAGED) if blocks else MODE_NOT_MEASURED
         return ModeCauses(reason=reason, suspects=suspects)
     ledger = Ledger(charged)
     count = len(ledger.path_ms)
@@ -131,7 +131,7 @@ def _describe_mode(
         blame, reason = Blame(), too_few_for_a_tail(count, MIN_SIGNALS, traced=True)
     else:
         blame = find_blame(ledger, virtual=bool(result.system.virtual_machine))
-        reason = None if blame.slow_signals else events_lost()
+        reason = None if blame.slow_signals else EVENTS_LOST
     return ModeCauses(
         **asdict(blame),
         reason=reason,

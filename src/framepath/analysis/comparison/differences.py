@@ -6,7 +6,7 @@ from framepath.analysis.comparison.result import FactDifference
 from framepath.analysis.figures import MEAN, RATE, SCORE, Figure, figure_at
 from framepath.analysis.repeats.facts import fact_text
 from framepath.analysis.repeats.sides import Side
-from framepath.findings import Finding, Reason
+from framepath.findings import Finding
 from framepath.findings import comparison as found
 from framepath.results.modes import BASELINE, LOAD_MODES
 from framepath.results.stages import SCREEN_STAGES
@@ -15,7 +15,7 @@ WORKLOAD_FIELDS = ("profile", "revision", "width", "height", "particles")
 CALIBRATED_STAGES = ("core_latency", "gpu_execution", "presentmon_gpu_busy", "presentmon_gpu_time")
 
 
-def why_unlike(a: Side, b: Side) -> Reason | None:
+def why_unlike(a: Side, b: Side) -> str | None:
     """Why two sides can't be compared at all."""
     if a.first.kind != b.first.kind:
         return found.unlike_kinds(a.name, a.first.kind, b.name, b.first.kind)
@@ -59,12 +59,12 @@ def is_left_out(figure: Figure, a: Side, b: Side) -> bool:
     return figure.stage is not None and figure.series in SCREEN_STAGES and screen_sources_differ(a, b)
 
 
-def reason_withheld(figure: Figure, a: Side, b: Side) -> Reason | None:
+def reason_withheld(figure: Figure, a: Side, b: Side) -> str | None:
     """Why a figure that both sides have gets no verdict."""
     if figure is SCORE and is_headless(a) != is_headless(b):
-        return found.score_needs_like_windows()
+        return found.SCORE_NEEDS_LIKE_WINDOWS
     if figure.mode in LOAD_MODES and figure.series in CALIBRATED_STAGES and loads_differ(a, b):
-        return found.unlike_loads()
+        return found.UNLIKE_LOADS
     if figure.series == "frame_time" and figure.statistic not in (MEAN, RATE):
         for side in a, b:
             if any(run.samples.generation not in (None, "marked") for run in side.runs):

@@ -16,9 +16,9 @@ def decide(reference: SideSummary, contrast: Contrast, judged: Sequence[Figure])
     if slower := [key for key, change in changes.items() if change and change.verdict == "slower"]:
         return Gate("regression", found.gate_regression(contrast.side.name, slower))
     if not judged:
-        return Gate("undecided", found.gate_without_figures())
+        return Gate("undecided", found.GATE_WITHOUT_FIGURES)
     if not (reference.complete and contrast.side.complete):
-        return Gate("undecided", found.gate_incomplete())
+        return Gate("undecided", found.GATE_INCOMPLETE)
     if obstacles := {key: why for key, change in changes.items() if (why := _obstacle(change))}:
         return Gate("undecided", found.gate_obstacles(obstacles))
     return Gate("pass", found.gate_passed(list(changes)))
@@ -27,11 +27,11 @@ def decide(reference: SideSummary, contrast: Contrast, judged: Sequence[Figure])
 def _obstacle(change: Change | None) -> str | None:
     """What keeps a regression in this figure from being ruled out."""
     if change is None:
-        return found.unlike_screen_sources()
+        return found.UNLIKE_SCREEN_SOURCES
     if change.reason:
         return change.reason
     if not change.in_every_run:
-        return found.lacking_in_some_runs()
+        return found.LACKING_IN_SOME_RUNS
     if change.worsening + (change.half_width or 0) > (change.threshold or 0):
-        return found.interval_beyond_threshold()
+        return found.INTERVAL_BEYOND_THRESHOLD
     return None

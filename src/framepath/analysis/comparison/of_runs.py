@@ -16,7 +16,7 @@ from framepath.analysis.repeats.sides import Side, load_sides, sample_of
 from framepath.analysis.repeats.warnings import about_the_repeats
 from framepath.analysis.welch import MIN_RUNS, Difference
 from framepath.errors import FramepathError
-from framepath.findings import Finding
+from framepath.findings import Finding, action_of
 from framepath.results.reader import Runs
 
 
@@ -81,7 +81,7 @@ def compare_sides(sides: Sequence[Side], metrics: Sequence[str], threshold: Thre
     """Each side against the first."""
     for side in sides[1:]:
         if unlike := why_unlike(sides[0], side):
-            raise FramepathError(unlike, unlike.action)
+            raise FramepathError(unlike, action_of(unlike))
     focus = focus_on([[run.samples for run in side.runs] for side in sides], metrics)
     named = {side.name: SideRuns(side) for side in sides}
     reference, *others = named.values()

@@ -47,7 +47,7 @@ def _round_s(record: ExperimentRecord) -> float | None:
 
 def _contrast(a: Visits, b: Visits, focus: Focus, threshold: Threshold, record: ExperimentRecord) -> Contrast:
     contrast = build_contrast(a, b, focus)
-    overruled = found.no_long_visit() if record.long_rounds and not b.long_runs else None
+    overruled = found.NO_LONG_VISIT if record.long_rounds and not b.long_runs else None
     if late := find_late_effect(a, b, focus.primary, threshold, record):
         contrast.warnings.insert(0, found.acts_late(b.name, late.figure.phrase, *late[1:]))
         overruled = found.too_slow_to_switch(late.settle_s)

@@ -5,8 +5,7 @@ from msgspec import Struct
 
 from framepath.analysis.distribution import percentile
 from framepath.analysis.run.timeline import Timeline
-from framepath.findings import Reason
-from framepath.findings.marks import no_frame_placed
+from framepath.findings.marks import NO_FRAME_PLACED
 from framepath.findings.score import clock_too_coarse
 from framepath.results.marks import MISSING, NS_PER_MS, to_ms
 from framepath.results.modes import MODES, SCORED_LATENCY_MODES
@@ -33,7 +32,7 @@ def describe_clock(result: Result, timeline: Timeline) -> Clock:
     frames = timeline["first_of_frame"] == 1
     reason = None
     if method is None:
-        reason = result.workload.no_gpu_reason or no_frame_placed()
+        reason = result.workload.no_gpu_reason or NO_FRAME_PLACED
     return Clock(
         method=method,
         uncertainty_ms=float(timeline["clock_uncertainty_ns"].max()) / NS_PER_MS if method else None,
@@ -52,7 +51,7 @@ def possible_shift_ms(timeline: Timeline) -> float:
     )
 
 
-def too_coarse_for_a_score(timeline: Timeline) -> Reason | None:
+def too_coarse_for_a_score(timeline: Timeline) -> str | None:
     for mode in SCORED_LATENCY_MODES:
         signals = timeline.of_mode(mode)
         shift_ms, latency_ms = possible_shift_ms(signals), percentile(signals.stage_ms("core_latency"), 50)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from framepath.analysis.distribution import Distribution
 from framepath.analysis.names import series_name
-from framepath.findings.run import no_speed_tests, output_was_wrong
+from framepath.findings.run import NO_SPEED_TESTS, output_was_wrong
 from framepath.results.marks import PERFORMANCE_TESTS, Floats, to_ms
 from framepath.results.modes import PERFORMANCE
 from framepath.results.records import Block, Result
@@ -61,7 +61,7 @@ def describe_performance(result: Result) -> Performance:
     failed = failed_tests(result)
     reason: str | None = None
     if not blocks:
-        reason = no_speed_tests()
+        reason = NO_SPEED_TESTS
     elif failed:
         reason = output_was_wrong(failed)
     elif result.workload.no_gpu_reason:

@@ -12,7 +12,6 @@ from framepath.analysis.distribution import PERCENTILES, Distribution, levels, p
 from framepath.analysis.run.clock import possible_shift_ms, too_coarse_for_a_score
 from framepath.analysis.run.performance import failed_tests, performance_blocks, unit_times_ms
 from framepath.analysis.run.timeline import Timeline
-from framepath.findings import Reason
 from framepath.findings import score as no_score
 from framepath.findings.run import output_was_wrong
 from framepath.results.marks import MISSING, NS_PER_MS, PERFORMANCE_TESTS, Floats
@@ -117,13 +116,13 @@ def describe_score(result: Result, timeline: Timeline) -> Score:
     return Score(value=value, reason=reason, ci_low=low, ci_high=high, components=components)
 
 
-def reason_withheld(result: Result, timeline: Timeline) -> Reason | None:
+def reason_withheld(result: Result, timeline: Timeline) -> str | None:
     if result.settings.inject_ms:
-        return no_score.delay_injected()
+        return no_score.DELAY_INJECTED
     if not result.complete:
-        return no_score.run_incomplete()
+        return no_score.RUN_INCOMPLETE
     if result.workload.backend == "none":
-        return no_score.gpu_not_measured()
+        return no_score.GPU_NOT_MEASURED
     if failed := failed_tests(result):
         return output_was_wrong(failed)
     if result.presentation.present_mode == "fifo":
@@ -139,11 +138,11 @@ def reason_withheld(result: Result, timeline: Timeline) -> Reason | None:
 
 def _missing_components(
     figures_ms: Mapping[str, float | None], pooled: Mapping[str, Distribution]
-) -> Reason | None:
+) -> str | None:
     if all(figure_ms and figure_ms > 0 for figure_ms in figures_ms.values()):
         return None
     if not all(figures.count for figures in pooled.values()):
-        return no_score.modes_missing()
+        return no_score.MODES_MISSING
     return no_score.tests_too_short(samples_needed(99))
 
 

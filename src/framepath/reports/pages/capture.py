@@ -6,13 +6,13 @@ from framepath.actions import Compare, NextStep
 from framepath.analysis.capture.figures import CaptureFigures
 from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.comparison.focus import LATENCIES
-from framepath.analysis.names import capitalized, series_name
+from framepath.analysis.names import capitalized, listed, series_name
 from framepath.findings import gravest_first
 from framepath.reports.page import Chart, Fact, FactList, Form, Page, Panel, Tile, Tiles
 from framepath.reports.pages.capture_details import capture_details, frames_panels
 from framepath.reports.pages.charts import SECONDS
 from framepath.reports.pages.glossary import GAME_GLOSSARY, GAME_KEY
-from framepath.reports.pages.names import because, counted, credit, duration, hardware, listed
+from framepath.reports.pages.names import because, counted, credit, duration, hardware
 from framepath.results.records import Result
 
 LOWS = {"1% low": "one_percent_low_fps", "0.1% low": "point_one_percent_low_fps"}

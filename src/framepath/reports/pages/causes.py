@@ -2,7 +2,7 @@
 
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.causes.summary import Causes, ModeCauses
-from framepath.reports.pages.names import listed
+from framepath.analysis.names import listed
 from framepath.results.trace import ASLEEP, DPC, IDLE_EXIT, INTERRUPT, LOST, OWN, PROCESS, SOFTIRQ, Suspect
 
 # A part of the excess below this share is not worth a sentence.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
 from framepath.analysis.figures import FPS, MEAN, SCORE, Figure
-from framepath.analysis.names import series_name
+from framepath.analysis.names import listed, series_name
 from framepath.findings import gravest_first
 from framepath.reports.page import Cell, Fact, FactList, Page, Section, Table, Tone
 from framepath.reports.pages.changes import (
@@ -26,7 +26,6 @@ from framepath.reports.pages.names import (
     fact_name,
     figure_name,
     hardware,
-    listed,
     stage_name,
     value_text,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from framepath.analysis.comparison.change import Change, StageChange
 from framepath.analysis.comparison.result import Comparison, Contrast
 from framepath.analysis.figures import FPS, MEDIAN, MS, SCORE, Figure, figure_at
-from framepath.analysis.names import STATISTIC_NAMES
+from framepath.analysis.names import STATISTIC_NAMES, listed
 from framepath.analysis.repeats.facts import usable_repeats
 from framepath.analysis.welch import MIN_RUNS
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Paragraph, Section, Table
@@ -24,7 +24,6 @@ from framepath.reports.pages.names import (
     change_unit,
     fact_name,
     figure_name,
-    listed,
     stage_name,
     value_text,
 )

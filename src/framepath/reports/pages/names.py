@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from framepath.analysis.figures import MS, SCORE, Figure
 from framepath.analysis.names import SERIES_NAMES, capitalized, series_name
-from framepath.findings import Reason
+from framepath.findings import Reason, action_of
 from framepath.reports.verdict.amounts import MIN_MS, US_PER_MS, rounded_up
 from framepath.version import __version__
 
@@ -56,17 +56,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
 def because(opening: str, reason: str | None) -> str:
     """The two as one text, which keeps the reason's action for the renderer."""
-    if not isinstance(reason, Reason):
-        return f"{opening} {reason or ''}".strip()
-    joined = Reason(f"{opening} {reason}")
-    joined.code, joined.action = reason.code, reason.action
-    return joined
+    return Reason(f"{opening} {reason or ''}".strip(), action_of(reason))
 
 
 def hardware(*parts: str | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from framepath.actions import Doctor, Measure, NextStep, TrySetting
-from framepath.analysis.names import capitalized, series_name, time_phrase
+from framepath.analysis.names import capitalized, listed, series_name, time_phrase
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail
 from framepath.findings import gravest_first
@@ -11,7 +11,7 @@ from framepath.reports.page import Bar, Bars, Fact, FactList, Page, Section, Til
 from framepath.reports.pages.causes import cause_sentences, holder_name, trace_caveat
 from framepath.reports.pages.glossary import GLOSSARY, MS_KEY, modes_key
 from framepath.reports.pages.missing import NOT_DISPLAYED, leading_stages, measured_modes, why_not_run
-from framepath.reports.pages.names import because, credit, duration, hardware, listed
+from framepath.reports.pages.names import because, credit, duration, hardware
 from framepath.reports.pages.run_details import run_details
 from framepath.reports.pages.spikes import stacked, tail_place
 from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from framepath.analysis.causes.summary import Causes, FrameSpan, ModeCauses
-from framepath.analysis.names import series_name
+from framepath.analysis.names import listed, series_name
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail, WorstFrame
 from framepath.reports.page import Bar, Bars, Cell, Form, Group, Look, Paragraph, Section, Segment, Table
@@ -19,7 +19,7 @@ from framepath.reports.pages.causes import (
 )
 from framepath.reports.pages.charts import STAGE_LOOKS
 from framepath.reports.pages.missing import measured_modes
-from framepath.reports.pages.names import counted, duration, listed, stage_name
+from framepath.reports.pages.names import counted, duration, stage_name
 from framepath.reports.text import ABSENT, ms
 from framepath.results.modes import MODES
 from framepath.results.trace import ASLEEP, LOST, OWN, PROCESS

@@ -2,7 +2,7 @@
 
 from framepath.actions import AddRuns, Extend, Measure, NextStep
 from framepath.analysis.comparison.result import Advice, Comparison, Contrast
-from framepath.findings import Reason, action_of
+from framepath.findings import action_of
 from framepath.findings import comparison as found
 from framepath.reports.verdict.amounts import bound
 
@@ -16,10 +16,10 @@ def effort_text(advice: Advice) -> str | None:
     return f"about {advice.units_needed} runs a side" if advice.units_needed else None
 
 
-def too_noisy(comparison: Comparison) -> Reason:
+def too_noisy(comparison: Comparison) -> str:
     if comparison.unit == "round":
-        return found.rounds_too_noisy()
-    return found.captures_too_noisy() if comparison.kind == "capture" else found.runs_too_noisy()
+        return found.ROUNDS_TOO_NOISY
+    return found.CAPTURES_TOO_NOISY if comparison.kind == "capture" else found.RUNS_TOO_NOISY
 
 
 def advice_text(advice: Advice) -> str:
@@ -68,7 +68,7 @@ def _to_settle(comparison: Comparison, contrast: Contrast) -> NextStep:
         return NextStep(f"{name} can't be judged yet. {reason or ''}".strip(), action_of(reason))
     if (more := effort_text(advice)) is None:
         reason = too_noisy(comparison)
-        return NextStep(reason, reason.action)
+        return NextStep(reason, action_of(reason))
     if comparison.unit == "round":
         return NextStep(f"To settle {name}, test it again, with {more}.", Extend(advice.units_needed))
     return NextStep(f"To settle {name}, take {more}.", AddRuns(advice.units_needed))

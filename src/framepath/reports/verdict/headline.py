@@ -7,8 +7,8 @@ from framepath.analysis.comparison.conclusion import moved_stage
 from framepath.analysis.comparison.result import Comparison, Contrast, CulpritChange
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.figures import POINTS
-from framepath.analysis.names import series_name
-from framepath.findings.comparison import unlike_screen_sources
+from framepath.analysis.names import listed, series_name
+from framepath.findings.comparison import UNLIKE_SCREEN_SOURCES
 from framepath.reports.verdict.advice import effort_text, too_noisy
 from framepath.reports.verdict.amounts import amount, amount_with_interval, bound, size
 from framepath.results.trace import PROCESS
@@ -59,7 +59,7 @@ def _sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
         )
     ]
     said += [
-        f"No verdict in {figure.phrase}. {unlike_screen_sources()}"
+        f"No verdict in {figure.phrase}. {UNLIKE_SCREEN_SOURCES}"
         for figure in focus.primary
         if figure.key not in contrast.changes
     ]
@@ -68,10 +68,6 @@ def _sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
     others_lead = focus.others_may_lead and not (settled or contrast.provisional)
     said = (others + said if others_lead else said + others) or ["No figure is shown to have changed."]
     return said + list(_culprits(contrast))
-
-
-def _listed(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def _opposing(first: Change, stated: list[Change]) -> list[Change]:
@@ -90,7 +86,7 @@ def _changed(reference: str, contrast: Contrast, change: Change, against: Sequen
     else:
         sentence = f"{name} is {how_much} {change.verdict} than {reference} in {figure.phrase}"
     if against:
-        return f"{sentence}, but {_listed([_opposed(each) for each in against])}."
+        return f"{sentence}, but {listed([_opposed(each) for each in against])}."
     if (stage := moved_stage(contrast, change)) is None:
         return f"{sentence}."
     part = size(stage.delta_typical_ms, figure)
@@ -153,7 +149,7 @@ def _culprits(contrast: Contrast) -> Iterator[str]:
     for change, opening in ("appeared", "New among the causes of"), ("went", "Gone from the causes of"):
         names = dict.fromkeys(_culprit(each) for each in contrast.culprits if each.change == change)
         if names:
-            yield f"{opening} {contrast.side.name}'s spikes: {_listed(list(names))}."
+            yield f"{opening} {contrast.side.name}'s spikes: {listed(list(names))}."
 
 
 def _who_is_best(comparison: Comparison) -> str:
@@ -171,7 +167,7 @@ def _who_is_best(comparison: Comparison) -> str:
         names = (
             [rank.side.name for rank in tied] if len(tied) <= MAX_OTHERS_NAMED else [f"{len(tied)} others"]
         )
-        others = f"; {_listed(names)} can't be told from it" if tied else ""
+        others = f"; {listed(names)} can't be told from it" if tied else ""
         said = f"{best.side.name} is best in {figure.phrase}{others}."
     if best.contrast and (best.contrast.changes[figure.key].real or best.contrast.advice.kind == "mixed"):
         said += f" {_sentences(comparison, best.contrast)[0]}"
