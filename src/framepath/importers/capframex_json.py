@@ -11,6 +11,7 @@ from framepath.errors import FramepathError
 from framepath.importers.cells import GENERATED_TYPES, MAX_DURATION_MS
 from framepath.importers.clock import steadied_ms
 from framepath.importers.log import Log, check_row_count, one_stream, resolution, shareable
+from framepath.importers.recorded import stated_time
 from framepath.results.capture import Capture
 from framepath.results.machine import System
 from framepath.results.marks import Floats
@@ -86,6 +87,7 @@ class Info(Struct, rename="pascal"):
     hags: str | bool | None = msgspec.field(default=None, name="HAGS")
     win_game_mode: str | bool | None = None
     resolution_info: str | None = None
+    creation_date: object = None
 
 
 class CapFrameXRecord(Struct, rename="pascal"):
@@ -147,7 +149,12 @@ def _log(run: CapFrameXRun, info: Info, name: str, number: int | None) -> Log:
         hags=_switch(info.hags),
         game_mode=_switch(info.win_game_mode),
     )
-    facts = Capture(log_format="capframex", run=number, resolution=resolution(info.resolution_info))
+    facts = Capture(
+        log_format="capframex",
+        run=number,
+        resolution=resolution(info.resolution_info),
+        recorded=stated_time(info.creation_date),
+    )
     return one_stream(columns, info.process_name, system, facts, PRESENT_MODES)
 
 

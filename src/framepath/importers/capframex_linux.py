@@ -8,6 +8,7 @@ import numpy as np
 
 from framepath.importers.columns import Dialect
 from framepath.importers.log import Log, gather, one_stream, resolution, shareable
+from framepath.importers.recorded import stated_time
 from framepath.importers.rows import Rows
 from framepath.results.capture import Capture, Count
 from framepath.results.machine import System
@@ -39,6 +40,8 @@ class SidecarFacts(msgspec.Struct):
     duration_seconds: Count = 0
     app_frame_count: Count = msgspec.field(default=0, name="frameCount")
     app_duration_seconds: Count = msgspec.field(default=0, name="durationSeconds")
+    start_time: object = None
+    app_start_time: object = msgspec.field(default=None, name="startTime")
 
 
 def _lacks(roles: Set[str]) -> str | None:
@@ -77,6 +80,7 @@ def read(rows: Rows, path: Path) -> Log:
         log_format="capframex_linux",
         cut_last_row=rows.cut_last_row,
         resolution=resolution(stated.resolution),
+        recorded=stated_time(stated.start_time or stated.app_start_time),
         stated_rows=stated_rows if stated_rows > len(frame_time_ms) else None,
         stated_s=stated_s if stated_s * (1 - DURATION_SLACK_SHARE) - DURATION_SLACK_S > logged_s else None,
     )

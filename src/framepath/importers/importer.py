@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from framepath.errors import FramepathError, UsageError
 from framepath.importers.frames import Frames, to_ns
 from framepath.importers.log import Log, resolution
+from framepath.importers.recorded import time_in_name
 from framepath.importers.sensors import hardware_used
 from framepath.importers.streams import LISTED, address_option, busiest_first, choose_stream
 from framepath.results.capture import CAPTURE_TABLES, SAMPLED_COLUMN
@@ -71,6 +72,7 @@ def capture_of(log: Log, path: Path, choice: Choice, label: str = "") -> Result:
         **asdict(stream),
         **{fault: int(rows[kept].sum()) for fault, rows in faults.items()},
         chosen_by=chosen_by,
+        recorded=log.facts.recorded or time_in_name(path.stem),
         other_streams=others[:LISTED],
         other_stream_count=len(others),
         from_s=choice.from_s,

@@ -11,6 +11,7 @@ from framepath.importers.cells import Cells
 from framepath.importers.columns import CLOCKS, DURATIONS, LOSSES, OPTIONAL_NAMES, key
 from framepath.importers.layout import Layout
 from framepath.importers.log import SHORTEN, Log, gather, program_name, resolution, shareable
+from framepath.importers.recorded import stated_time
 from framepath.importers.rows import Rows
 from framepath.results.capture import Capture, Stream
 from framepath.results.machine import System
@@ -42,6 +43,7 @@ def read(rows: Rows, _path: Path) -> Log:
         cut_last_row=rows.cut_last_row,
         lost_events=min(max(rows.lost_events, sum(int(counter.max()) for counter in counters)), 2**53),
         resolution=resolution(stated.get("resolution") or stated.get("resolutioninfo")),
+        recorded=stated_time(f"{stated.get('creationdate')}T{stated.get('creationtime')}"),
     )
     hardware = {
         field: value

@@ -94,6 +94,8 @@ class Capture(Stream, kw_only=True, frozen=True):
     """`presentmon`, which its relatives share, `mangohud`, `capframex` or `capframex_linux`."""
     run: Count | None = None
     """From 1, in a log that holds several."""
+    recorded: str | None = None
+    """When, in ISO 8601, as the log or its file's name says. Without a zone, it is by that PC's clock."""
     resolution: str | None = None
     vsync: bool | None = None
     sensors: Sensors = Sensors()
