@@ -20,7 +20,7 @@ import support.third_mode
 import framepath
 
 folder = Path(sys.argv[1])
-for name in "game", "plain":
+for name in "video", "plain":
     run, sides = [folder / f"{name}-a/0.framepath"], [folder / f"{name}-a", folder / f"{name}-b"]
     for kind, sources in ("run", run), ("repeats", sides[:1]), ("sides", sides):
         for suffix in "md", "html":
@@ -30,23 +30,23 @@ for name in "game", "plain":
 """
 
 
-def run_with_game(seed, game_delay_ms):
+def run_with_video(seed, video_delay_ms):
     def adjust(mode, _round, times_ms):
-        if mode == "game":
-            times_ms["cpu_processing"] += game_delay_ms
+        if mode == "video":
+            times_ms["cpu_processing"] += video_delay_ms
 
-    return make_result(seed=seed, modes=("baseline", "loaded", "game", "performance"), adjust=adjust)
+    return make_result(seed=seed, modes=("baseline", "loaded", "video", "performance"), adjust=adjust)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modes")
-    for side, game_delay_ms in ("a", 0), ("b", 2):
+    for side, video_delay_ms in ("a", 0), ("b", 2):
         for number in range(3):
-            game = run_with_game(10 * game_delay_ms + number, game_delay_ms)
-            plain = replace(game, blocks=[block for block in game.blocks if block.mode != "game"])
-            plain.settings = replace(game.settings, modes=("baseline", "loaded", "performance"))
-            for name, result in ("game", game), ("plain", plain):
+            video = run_with_video(10 * video_delay_ms + number, video_delay_ms)
+            plain = replace(video, blocks=[block for block in video.blocks if block.mode != "video"])
+            plain.settings = replace(video.settings, modes=("baseline", "loaded", "performance"))
+            for name, result in ("video", video), ("plain", plain):
                 (folder / f"{name}-{side}").mkdir(exist_ok=True)
                 save(result, folder / f"{name}-{side}/{number}.framepath")
     subprocess.run([sys.executable, "-c", WITH_THE_ROW, folder], cwd=Path(__file__).parents[1], check=True)
@@ -54,26 +54,27 @@ def folder(tmp_path_factory):
 
 
 def test_it_has_stages_a_rate_and_verdicts_and_leaves_the_score_alone(folder):
-    game, plain = (json.loads((folder / f"{name}.json").read_text()) for name in ("game", "plain"))
-    assert game["show"]["latency_path"]["game"]["core_latency"]["count"] == 600
-    assert game["show"]["score"]["value"] > 0
-    assert game["show"]["score"] == plain["show"]["score"]
-    assert "game" in game["show"]["causes"]
-    assert game["compare"]["metrics"]["game.core_latency.p50"]["verdict"] == "slower"
-    assert game["compare"]["rates"]["game.fps"]["a"] == pytest.approx(100, rel=0.02)
-    assert "in a game" in game["compare"]["headline"]
+    video, plain = (json.loads((folder / f"{name}.json").read_text()) for name in ("video", "plain"))
+    assert video["show"]["latency_path"]["video"]["core_latency"]["count"] == 600
+    assert video["show"]["score"]["value"] > 0
+    assert video["show"]["score"] == plain["show"]["score"]
+    assert "video" in video["show"]["causes"]
+    assert video["compare"]["metrics"]["video.core_latency.p50"]["verdict"] == "slower"
+    assert video["compare"]["rates"]["video.fps"]["a"] == pytest.approx(100, rel=0.02)
+    assert "in a video" in video["compare"]["headline"]
 
 
 @pytest.mark.parametrize("kind", ["run", "repeats", "sides"])
 @pytest.mark.parametrize("suffix", ["md", "html"])
 def test_reports_name_it_only_where_it_ran(folder, kind, suffix):
-    game, plain = (
-        (folder / f"{name}-{kind}.{suffix}").read_text(encoding="utf-8").lower() for name in ("game", "plain")
+    video, plain = (
+        (folder / f"{name}-{kind}.{suffix}").read_text(encoding="utf-8").lower()
+        for name in ("video", "plain")
     )
-    assert "in a game" in game
-    assert "in a game" not in plain
+    assert "in a video" in video
+    assert "in a video" not in plain
 
 
 def test_a_release_that_lacks_the_mode_reads_the_rest(folder):
-    game, plain = (framepath.summarize(folder / f"{name}-a/0.framepath") for name in ("game", "plain"))
-    assert (game["score"], game["latency_path"]) == (plain["score"], plain["latency_path"])
+    video, plain = (framepath.summarize(folder / f"{name}-a/0.framepath") for name in ("video", "plain"))
+    assert (video["score"], video["latency_path"]) == (plain["score"], plain["latency_path"])

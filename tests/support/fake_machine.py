@@ -12,6 +12,8 @@ The fixture `machine` puts it in the real worker's place, for the Python API and
 A delay is any function of a `Moment`, so `lambda at: at.now_s / 1000` is drift. The user's commands run in
 the real shell, and `machine.commands` lists them with their times, from which a setting can linger. The marks
 are seeded, so a test gives the same figures every time. `Served(..., fake=True)` is the app on this machine.
+
+The Game mode follows support/game_blocks.py. `machine.load_variation = 0.1` makes its GPU times vary by 10%.
 """
 
 import pickle
@@ -29,13 +31,15 @@ from framepath.events import Status
 from framepath.measure import messages
 from framepath.measure.plan import PlannedBlock, plan_blocks
 from framepath.measure.stimulus import SIGNALS_PER_S
+from framepath.results.game import GameLoad
 from framepath.results.marks import MISSING, PAIR_COLUMNS, empty_table
-from framepath.results.modes import MODES, needs_load
+from framepath.results.modes import GAME, MODES, needs_load
 from framepath.results.presentation import Presentation
 from framepath.results.records import Calibration, Settings, Workload
 from framepath.session import commands, supervisor
 
 from support import synthetic
+from support.game_blocks import game_block
 
 STARTING_S, COMMAND_S = 2.0, 0.01
 NO_GPU = "The GPU was turned off with --backend none."
@@ -63,6 +67,10 @@ class RanCommand(NamedTuple):
     ended_s: float
 
 
+def present_mode_of(settings):
+    return settings.present_mode.replace("auto", "mailbox")
+
+
 class FakeMachine:
     def __init__(self):
         self.now_s = 0.0
@@ -71,6 +79,7 @@ class FakeMachine:
         self.rng = np.random.default_rng(0)
         self.template = synthetic.make_result(blocks=0)
         self.has_screen = False
+        self.load_variation = 0.0
         self.complexity = 1000.0
         """Each calibration finds another, so that a load that was not reused shows."""
         self.jobs = []
@@ -129,7 +138,7 @@ class FakeMachine:
         patch.setattr(commands.CommandRunner, "run", run)
         return self
 
-    def measure(self, planned, settings, env):
+    def measure(self, planned, settings, env, gpu_times_ms=()):
         """Gives a block, or HANG."""
         self.sleep(planned.settle_s)
         command, ended_s = self.commands[-1] if self.commands else (None, 0)
@@ -146,7 +155,9 @@ class FakeMachine:
         if event:
             event()
 
-        mode, times_ms = MODES[planned.mode], self._times_ms(moments)
+        mode, series_ms = MODES[planned.mode], np.array(gpu_times_ms or [synthetic.LOADED_GPU_MS])
+        series_ms *= (settings.gpu_ms or series_ms.mean()) / series_ms.mean()
+        times_ms = self._times_ms(moments, np.roll(series_ms, -planned.round * planned.signals))
         start_ns = 10**12 + round(self.now_s * 1e9)
         self.sleep(planned.signals / SIGNALS_PER_S)
         if not mode.latency:
@@ -154,16 +165,24 @@ class FakeMachine:
         # As in the real worker, every side of a round gets the same signals.
         intervals = np.random.default_rng([settings.seed, planned.round])
         screen = self.shows(settings)
+        if mode is GAME:
+            window = {"screen": screen, "present_mode": present_mode_of(settings) if screen else None}
+            gpu_ms = float(series_ms.mean())
+            return game_block(settings, times_ms, start_ns=start_ns, rng=intervals, gpu_ms=gpu_ms, **window)
         return synthetic.latency_block(mode.key, times_ms, start_ns=start_ns, rng=intervals, screen=screen)
 
     def shows(self, settings):
         return self.has_screen and not settings.headless and settings.backend != "none"
 
-    def _times_ms(self, moments):
+    def _times_ms(self, moments, series_ms):
         mode, count = MODES[moments[0].mode], len(moments)
         typical_ms = synthetic.STAGES_MS if mode.latency else synthetic.PERFORMANCE_MS
         times_ms = {name: ms * self.rng.lognormal(0, self.noise, count) for name, ms in typical_ms.items()}
-        if mode.needs_load:
+        if mode is GAME:
+            variation = np.maximum(self.rng.normal(1, self.load_variation, count), 0.1)
+            times_ms["gpu_execution"] += np.resize(series_ms, count) * variation - typical_ms["gpu_execution"]
+            times_ms["cpu_processing"] += max(moments[0].settings.cpu_ms - typical_ms["cpu_processing"], 0)
+        elif mode.needs_load:
             times_ms["gpu_execution"] += synthetic.LOADED_GPU_MS - typical_ms["gpu_execution"]
         injected_ms = moments[0].settings.inject_ms if mode.latency else {}
         for stage, delay_ms in injected_ms.items():
@@ -209,7 +228,7 @@ class FakeWorker(supervisor.WorkerProcess):
         self.modes = tuple(mode for mode in MODES if mode in settings.modes)
         if machine.shows(settings):
             self.result.presentation = Presentation(
-                status="ok", source="wayland", present_mode="mailbox", refresh_hz=60.0
+                status="ok", source="wayland", present_mode=present_mode_of(settings), refresh_hz=60.0
             )
         if settings.backend == "none":
             self.result.workload, self.result.gpu_clock = Workload(no_gpu_reason=NO_GPU), None
@@ -222,9 +241,12 @@ class FakeWorker(supervisor.WorkerProcess):
         machine.complexity += not load
         complexity = load.complexity if load else machine.complexity
         self.result.calibration = replace(self.result.calibration, complexity=complexity, reused=bool(load))
+        if GAME.key in self.modes:
+            found = GameLoad(fixed_ms=0.1, unit_ms=8.233333 / complexity, particles_per_ms=20_000)
+            self.result.game_load = (load and load.game) or found
 
     def _measure(self, planned, **fields):
-        block = self.machine.measure(planned, self.result.settings, self.env)
+        block = self.machine.measure(planned, self.result.settings, self.env, self.job.gpu_times_ms)
         if block is HANG:
             return HANG
         if MODES[block.mode].needs_load:

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from framepath.analysis.capture.summary import CaptureSummary, counted_ms, describe_capture
 from framepath.analysis.distribution import present
+from framepath.analysis.run.game import frame_intervals_ms
 from framepath.analysis.run.performance import performance_blocks, unit_times_ms
 from framepath.analysis.run.score import Score, describe_score
-from framepath.analysis.run.timeline import TimedBlock, Timeline, build_timeline
-from framepath.results.marks import Floats, span_ms
+from framepath.analysis.run.timeline import Timeline, build_timeline
+from framepath.results.marks import Floats
 from framepath.results.modes import PERFORMANCE
 from framepath.results.records import Block, Result
 from framepath.results.stages import Stage
@@ -21,12 +22,6 @@ CAPTURE_BLOCKS = 10
 MIN_CAPTURE_BLOCK_FRAMES = 20
 CPU_PATH = Stage("signal_to_submit_start", "signal", "submit_start", "The CPU's three stages together.")
 FRAME_INTERVAL = "frame_interval"
-
-
-def _frame_intervals_ms(block: TimedBlock) -> Floats:
-    """From each frame's start to the next, whether or not it served a signal."""
-    start_ns = block.frames["consumer_wake"][: block.frame_rows.max() + 1]
-    return span_ms(start_ns[:-1], start_ns[1:])
 
 
 class Samples:
@@ -68,7 +63,7 @@ class Samples:
         if series == CPU_PATH.name:
             return [block.stage_ms(CPU_PATH) for block in self.timeline.of_mode(mode).blocks]
         if series == FRAME_INTERVAL:
-            return [_frame_intervals_ms(block) for block in self.timeline.of_mode(mode).blocks]
+            return [frame_intervals_ms(block) for block in self.timeline.of_mode(mode).blocks]
         if mode != "capture":
             return [block.samples_ms(series) for block in self.timeline.of_mode(mode).by_block()]
         if self.result.kind != "capture":

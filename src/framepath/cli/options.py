@@ -34,6 +34,7 @@ Gate = Annotated[
 ARGUMENT_TYPES: dict[str, Any] = {
     "text": str,
     "number": int,
+    "decimal": float,
     "switch": bool,
     "path": Path,
     "delays": list[str],

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from framepath.errors import FramepathError
 from framepath.events import Notice, Status
+from framepath.results.game import GameLoad
 from framepath.results.records import Block, Result, Settings, Workload
 from framepath.tracing.link import TracerLink
 
@@ -12,6 +13,7 @@ from framepath.tracing.link import TracerLink
 class ReusedLoad(NamedTuple):
     complexity: float
     workload: Workload
+    game: GameLoad | None = None
 
 
 class Job(NamedTuple):
@@ -23,6 +25,8 @@ class Job(NamedTuple):
     """As the user gave it. What the settings hold is scrubbed, may come from a file, and is never run."""
     started_by: str | None = None
     tracer: TracerLink | None = None
+    gpu_times_ms: tuple[float, ...] = ()
+    """A recorded game's, which the Game mode's frames follow in turn."""
 
 
 class VisitsJob(NamedTuple):

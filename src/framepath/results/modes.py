@@ -58,10 +58,23 @@ LOADED = Mode(
     needs_load=True,
     max_backlog_share=0.5,
 )
+GAME = Mode(
+    "game",
+    "Game loop",
+    "in a game loop",
+    "{} in a game loop",
+    gist="a model of a game, which draws frame after frame and queues them",
+    meaning="A model of a game. It draws frame after frame, reads the inputs as each begins, and may run "
+    "ahead of the GPU, so frames wait in a queue.",
+    default=False,
+    scored=False,
+    needs_load=True,
+    has_rate=True,
+)
 PERFORMANCE = Mode("performance", "Speed tests", "in the speed tests", "{} time", latency=False)
 
 # In the order in which they run and are shown.
-MODES = {mode.key: mode for mode in (BASELINE, LOADED, PERFORMANCE)}
+MODES = {mode.key: mode for mode in (BASELINE, LOADED, GAME, PERFORMANCE)}
 
 LATENCY_MODES = tuple(key for key, mode in MODES.items() if mode.latency)
 DEFAULT_MODES = tuple(key for key, mode in MODES.items() if mode.default)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 from msgspec import Meta, Struct
 
 from framepath.results.capture import Capture
+from framepath.results.game import BlockPacing, GameLoad
 from framepath.results.machine import System, Telemetry
 from framepath.results.marks import Table
 from framepath.results.modes import DEFAULT_MODES
@@ -46,6 +47,16 @@ class Settings(Struct, kw_only=True, frozen=True):
     monitor: str | None = None
     trace: bool = False
     background: str | None = None
+    frames_in_flight: int | None = None
+    """This and the rest are the Game mode's, and unset in a run without it."""
+    fps_cap: str | None = None
+    """A rate, such as "116", or a share of the rate that the GPU can hold, such as "97%"."""
+    just_in_time: bool = False
+    gpu_ms: float | None = None
+    """With `like` it may be None, and if not, the capture's GPU times are scaled to this mean."""
+    cpu_ms: float | None = None
+    like: str | None = None
+    """What the capture whose GPU times the frames follow is called."""
 
 
 class Workload(Struct, kw_only=True, frozen=True):
@@ -97,6 +108,8 @@ class Block(Struct, kw_only=True):
     """None for a block that was not traced."""
     suspects: list[Suspect] | None = None
     """None where the counters were not read. Processes are among them only in a traced block."""
+    pacing: BlockPacing | None = None
+    """Of a Game block."""
     tables: dict[str, Table] = {}
 
     def __repr__(self) -> str:
@@ -117,6 +130,7 @@ class Result(Struct, kw_only=True):
     workload: Workload = Workload()
     gpu_clock: GpuClock | None = None
     calibration: Calibration = Calibration()
+    game_load: GameLoad | None = None
     presentation: Presentation = Presentation()
     capture: Capture | None = None
     blocks: list[Block] = []

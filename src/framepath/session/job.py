@@ -17,6 +17,7 @@ from framepath.results.privacy import without_identity
 from framepath.results.reader import MAX_BLOCKS, PathLike, Runs, load_runs
 from framepath.results.records import Result, Settings
 from framepath.results.stages import INJECTABLE
+from framepath.session.game_options import cap_text, check_game, game_defaults
 from framepath.session.options import OPTION_OF_SETTING, OPTIONS, Options, flag
 
 MAX_SIGNALS_PER_BLOCK = 500_000
@@ -41,11 +42,13 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
         _check_unchanged(given, settings)
     else:
         blocks, signals = PRESETS[given.get("preset", Settings().preset)]
+        defaults = {"blocks": blocks, "signals": signals} | game_defaults(given)
         try:
-            settings = msgspec.convert({"blocks": blocks, "signals": signals} | given, Settings)
+            settings = msgspec.convert(defaults | given, Settings)
         except msgspec.ValidationError as error:
             raise UsageError(f"An option has the wrong type: {error}.") from error
     _check(settings)
+    check_game(settings)
     label = options.get("label") or (earlier[0].label if earlier else "")
     if len(label) > MAX_LABEL_CHARACTERS:
         raise UsageError(f"--label takes at most {MAX_LABEL_CHARACTERS} characters. Shorten it.")
@@ -81,6 +84,8 @@ def _given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
         if name in given:
             given[name] = _names(name, given[name], known)
     given |= {name: str(given[name]) for name in ("adapter", "monitor") if name in given}
+    if "fps_cap" in given:
+        given["fps_cap"] = cap_text(given["fps_cap"])
     if isinstance(background := given.get("background"), str):
         if not background.strip() or len(background) > MAX_LABEL_CHARACTERS or "\0" in background:
             raise UsageError(
@@ -143,7 +148,8 @@ def load_of(results: Sequence[Result]) -> ReusedLoad | None:
             f"These runs have different loads (complexity {fact_text(*loads)}), so there is no one load to "
             "reuse. Give one result, or a folder made with --runs."
         )
-    return next((ReusedLoad(*load) for load in loads.items()), None)
+    game = next((result.game_load for result in results if result.game_load), None)
+    return next((ReusedLoad(*load, game) for load in loads.items()), None)
 
 
 def _load(load_from: Runs | None, earlier: Sequence[Result]) -> ReusedLoad | None:
@@ -157,7 +163,7 @@ def _load(load_from: Runs | None, earlier: Sequence[Result]) -> ReusedLoad | Non
         )
     if folders and folders.complexity != load.complexity:
         raise UsageError("--append keeps the folder's load, and --load-from names another. Leave it out.")
-    return load
+    return folders or load
 
 
 def _presentmon(path: PathLike | None) -> Path | None:

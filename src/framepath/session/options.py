@@ -30,7 +30,7 @@ TIME = re.compile(r"([+-]?[\d.]+(?:e[+-]?\d+)?) *(ms|s|min|m|h|)", re.ASCII)
 class Option(NamedTuple):
     help: str
     metavar: str = ""
-    kind: Literal["text", "number", "switch", "path", "delays"] = "text"
+    kind: Literal["text", "number", "decimal", "switch", "path", "delays"] = "text"
     """How it is written on a command line."""
     choices: tuple[str, ...] = ()
     setting: str | None = None
@@ -67,6 +67,18 @@ class Options(TypedDict, total=False):
         int | None, Option("Measured signals a block, in place of the preset's.", "N", "number")
     ]
     seed: Annotated[int | None, Option("Seeds the signals' intervals and the particles.", "N", "number")]
+    frames_in_flight: Annotated[
+        int | None, Option("Game: frames that may be unfinished at once (2).", "1|2|3", "number")
+    ]
+    fps_cap: Annotated[
+        float | str | None,
+        Option("Game: a frame cap, or a share of the rate that the GPU can hold.", "FPS|N%"),
+    ]
+    just_in_time: Annotated[
+        bool | None, Option("Game: start each frame so that it never queues.", kind="switch")
+    ]
+    gpu_ms: Annotated[float | None, Option("Game: a frame's GPU time (8.33).", "MS", "decimal")]
+    cpu_ms: Annotated[float | None, Option("Game: a frame's CPU time (3).", "MS", "decimal")]
     pin_consumer: Annotated[int | None, Option("Keep the frame's thread on this CPU.", "CPU", "number")]
     priority: Annotated[Priority | None, _one_of(Priority, "The measuring process's priority.")]
     background: Annotated[

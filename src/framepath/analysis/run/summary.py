@@ -9,6 +9,7 @@ from framepath.analysis.causes.summary import Causes, describe_causes
 from framepath.analysis.distribution import Distribution, percentile
 from framepath.analysis.public import Json
 from framepath.analysis.run.clock import Clock, describe_clock
+from framepath.analysis.run.game import GameSummary, describe_game
 from framepath.analysis.run.performance import Performance, describe_performance
 from framepath.analysis.run.score import Score, describe_score
 from framepath.analysis.run.tails import Tails, describe_tails
@@ -63,6 +64,7 @@ class RunSummary(Summary, kw_only=True):
     diagnostics: dict[str, dict[str, Distribution]]
     backlog: dict[str, Backlog]
     tails: dict[str, Tails]
+    game: GameSummary | None
     causes: Causes
     presentation: PresentedFrames
     performance: Performance
@@ -99,6 +101,7 @@ def describe_run(result: Result, timeline: Timeline | None = None) -> RunSummary
         diagnostics={mode: _distributions(DIAGNOSTICS, signals) for mode, signals in modes.items()},
         backlog={mode: _backlog(signals) for mode, signals in modes.items()},
         tails=tails,
+        game=describe_game(result, timeline),
         causes=describe_causes(result, timeline, tails),
         presentation=_describe_presentation(result, timeline),
         performance=describe_performance(result),

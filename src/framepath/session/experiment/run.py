@@ -15,7 +15,7 @@ from framepath.events import Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
 from framepath.reports.subject import summarize
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
-from framepath.results.modes import BASELINE, LOAD_MODES, MODES, needs_load
+from framepath.results.modes import BASELINE, GAME, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
 from framepath.session.experiment.applying import applying
 from framepath.session.experiment.folder import Folder
@@ -31,6 +31,7 @@ from framepath.session.experiment.plan import Plan, Sides, Vary, make_plan
 from framepath.session.experiment.schedule import Schedule, make_schedule, switching_of
 from framepath.session.experiment.slices import measure_slices
 from framepath.session.experiment.visiting import ExperimentSession
+from framepath.session.game_options import game_options_in
 from framepath.session.job import MAX_SIGNALS_PER_BLOCK, make_job
 from framepath.session.options import Options
 from framepath.session.supervisor import stop_reason
@@ -40,6 +41,8 @@ def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
     """Checks a plan from `make_plan`, and gives its rounds and each side's job. It runs nothing."""
     figures = check_question(plan.metrics, plan.threshold)
     common = plan.options
+    if any(game_options_in(common | side.options) for side in plan.sides):
+        common = {"only": GAME.key} | common
     if plan.runs is None:
         common = {"only": BASELINE.key} | common | {"blocks": None}
     jobs = []

@@ -11,13 +11,17 @@ from framepath.errors import UsageError
 from framepath.session.options import OPTIONS, flag, parse_delays_ms
 
 # These switch between two blocks of one worker. The others need a new process or swap chain.
-BY_SLICE = ("pin_consumer", "priority", "inject", "trace", "background")
+BY_SLICE = (
+    *("pin_consumer", "priority", "inject", "trace", "background"),
+    *("frames_in_flight", "fps_cap", "just_in_time", "gpu_ms", "cpu_ms"),
+)
 # Sides that differed in these would not be measured alike.
 SHARED = ("preset", "label", "load_from", "only", "blocks", "signals", "seed", "require")
 SWITCH_WORDS = {"false": False, "off": False, "no": False, "true": True, "on": True, "yes": True}
 TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
     "number": (int,),
+    "decimal": (int, float),
     "switch": (bool,),
     "path": (str, PathLike),
     "delays": (Mapping,),
@@ -25,6 +29,7 @@ TYPES: dict[str, tuple[type, ...]] = {
 OTHER_TYPES: dict[str, tuple[type, ...]] = {
     "adapter": (int,),
     "monitor": (int,),
+    "fps_cap": (int, float),
     "only": (list, tuple),
     "require": (list, tuple),
 }
@@ -118,6 +123,8 @@ def _all(name: str) -> list[str]:
     option = OPTIONS[name]
     if name == "pin_consumer":
         return [str(cpu) for cpu in psutil.Process().cpu_affinity()]
+    if name == "frames_in_flight":
+        return option.metavar.split("|")
     if option.kind == "switch":
         return ["false", "true"]
     if not option.choices:
@@ -140,7 +147,9 @@ def _value(name: str, stage: str, text: str) -> object:
             return {stage: delay_ms for stage, delay_ms in delays_ms.items() if delay_ms} or None
         if option.kind == "switch":
             return SWITCH_WORDS[text.lower()]
+        if option.kind == "decimal":
+            return float(text)
         return int(text) if option.kind == "number" else text.lower() if option.choices else text
     except (KeyError, ValueError):
-        form = "false,true" if option.kind == "switch" else "whole numbers"
+        form = {"switch": "false,true", "decimal": "numbers"}.get(option.kind, "whole numbers")
         raise UsageError(f"--vary {flag(name)[2:]} takes {form}, not {text!r}.") from None
