@@ -31,10 +31,14 @@ SPAN_COLUMNS = (
 
 # The kinds of holder that can be culprits.
 PROCESS, INTERRUPT, SOFTIRQ, DPC, IDLE_EXIT = "process", "interrupt", "softirq", "dpc", "idle_exit"
-CULPRIT_KINDS = (PROCESS, INTERRUPT, SOFTIRQ, DPC, IDLE_EXIT)
+# In a game, so can its own threads, the disk and the GPU.
+GAME, DISK, GPU = "game", "disk", "gpu"
+CULPRIT_KINDS = (PROCESS, INTERRUPT, SOFTIRQ, DPC, IDLE_EXIT, GAME, DISK, GPU)
 # The others: a thread of framepath ran; the thread slept with nobody in its way; the trace has a gap.
 OWN, ASLEEP, LOST = "own", "asleep", "lost"
 UNKNOWN_DRIVER, UNKNOWN_PROCESS = "an unknown driver", "an unknown program"
+# In place of each name that the answer does not need. It stands for many programs, so it is never a culprit.
+ANOTHER_PROGRAM = "another program"
 
 
 class TimedRole(IntEnum):

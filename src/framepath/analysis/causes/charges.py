@@ -1,4 +1,7 @@
-"""Splits each signal's path into phases, and charges each span to the signals that it held up."""
+"""Splits each frame's path into phases, and charges each span to the frames that it held up.
+
+A frame's path is that of its first signal, which waited longest.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -9,12 +12,12 @@ from framepath.analysis.run.timeline import TimedBlock
 from framepath.results.marks import MISSING, Ints, Mask, Table
 from framepath.results.trace import SPAN_COLUMNS, SPANS_TABLE, Holder, TimedRole, path_end_ns
 
-# A span lies on one signal's path, or in a stall on some hundreds. More is a damaged file.
+# A span lies on one frame's path, or in a stall on a few. More is a damaged file.
 MAX_CHARGES_PER_ROW, MAX_CHARGES_ANYWAY = 20, 2_000_000
 
 
 class Phase(IntEnum):
-    """In the order of a signal's path."""
+    """In the order of a frame's path."""
 
     TIMER_WAKE = 0
     BACKLOG = 1
@@ -26,9 +29,9 @@ class Phase(IntEnum):
 
 
 class Charges(NamedTuple):
-    """A row for each span and signal that overlap."""
+    """A row for each span and frame that overlap."""
 
-    signal: Ints
+    frame: Ints
     phase: Ints
     holder: Ints
     length_ns: Ints
@@ -37,9 +40,11 @@ class Charges(NamedTuple):
 
 class BlockCharges(NamedTuple):
     edges_ns: Ints
-    """For each signal, the start of each phase and the end of the last."""
+    """For each frame, the start of each phase and the end of the last."""
     charges: Charges
     holders: list[Holder]
+    signals: Ints | None = None
+    """How many signals each frame served, where it has any."""
 
 
 def stored_spans(block: TimedBlock) -> tuple[Table, list[Holder]] | None:
@@ -97,7 +102,8 @@ def _time_within(starts_ns: Ints, ends_ns: Ints, until_ns: Ints) -> Ints:
 def charge_block(block: TimedBlock, *, software_gpu: bool) -> BlockCharges | None:
     """While a real GPU works, the CPU holds nothing up. A software GPU's work is the CPU's."""
     stored = stored_spans(block)
-    edges_ns = _phase_edges_ns(block)
+    firsts = np.flatnonzero(block.signals["first_of_frame"])
+    edges_ns = _phase_edges_ns(block)[firsts]
     if stored is None or (edges_ns[:, 0] < 0).any():
         return None
     spans, holders = stored
@@ -113,11 +119,11 @@ def charge_block(block: TimedBlock, *, software_gpu: bool) -> BlockCharges | Non
         counts = np.maximum(np.searchsorted(start_ns, until_ns) - first, 0) * (until_ns > since_ns)
         if counts.sum() > max(MAX_CHARGES_PER_ROW * len(start_ns), MAX_CHARGES_ANYWAY):
             return None
-        signal = np.repeat(np.arange(len(counts)), counts)
-        span = np.arange(len(signal)) - (np.cumsum(counts) - counts - first)[signal]
+        frame = np.repeat(np.arange(len(counts)), counts)
+        span = np.arange(len(frame)) - (np.cumsum(counts) - counts - first)[frame]
         from_ns, to_ns = (
-            np.maximum(start_ns[span], since_ns[signal]),
-            np.minimum(end_ns[span], until_ns[signal]),
+            np.maximum(start_ns[span], since_ns[frame]),
+            np.minimum(end_ns[span], until_ns[frame]),
         )
         length_ns = to_ns - from_ns
         if not software_gpu:
@@ -126,6 +132,7 @@ def charge_block(block: TimedBlock, *, software_gpu: bool) -> BlockCharges | Non
                 on_gpu[0], on_gpu[1], from_ns
             )
             length_ns -= hidden_ns * (role == TimedRole.CONSUMER)
-        columns = signal, np.full_like(signal, phase), holder[span], length_ns, end_ns[span]
+        columns = frame, np.full_like(frame, phase), holder[span], length_ns, end_ns[span]
         found.append([column[length_ns > 0] for column in columns])
-    return BlockCharges(edges_ns, Charges(*map(np.concatenate, zip(*found, strict=True))), holders)
+    charges = Charges(*map(np.concatenate, zip(*found, strict=True)))
+    return BlockCharges(edges_ns, charges, holders, np.diff(firsts, append=len(block.frame_rows)))

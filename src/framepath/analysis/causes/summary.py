@@ -61,7 +61,7 @@ class ModeCauses(Blame, kw_only=True):
     """All that a hypervisor withheld from all CPUs during the traced blocks. No trace shows when."""
     suspects: list[Suspect] = field(default_factory=list)
     worst: list[FrameSpans] = field(default_factory=list)
-    """For the frames of `tails.worst`."""
+    """For the frames of `tails.worst`, and then any others of `tails.from_deadline.worst`."""
 
 
 class InterruptRow(Struct, kw_only=True):
@@ -100,7 +100,7 @@ def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tail
         mode: _describe_mode(
             result,
             timeline.of_mode(mode).blocks,
-            [frame.signal_id for frame in tails[mode].worst] if tails else [],
+            _worst_ids(tails[mode]) if tails else [],
             reason,
         )
         for mode in LATENCY_MODES
@@ -115,6 +115,11 @@ def describe_causes(result: Result, timeline: Timeline, tails: Mapping[str, Tail
     )
 
 
+def _worst_ids(tails: Tails) -> list[int]:
+    late = tails.from_deadline.worst if tails.from_deadline else []
+    return list(dict.fromkeys(frame.signal_id for frame in (*tails.worst, *late)))
+
+
 def _describe_mode(
     result: Result, blocks: list[TimedBlock], worst_ids: list[int], reason: str | None
 ) -> ModeCauses:
@@ -126,12 +131,12 @@ def _describe_mode(
         reason = (reason or SPANS_DAMAGED) if blocks else MODE_NOT_MEASURED
         return ModeCauses(reason=reason, suspects=suspects)
     ledger = Ledger(charged)
-    count = len(ledger.path_ms)
+    count = int(ledger.signals.sum())
     if count < MIN_SIGNALS:
         blame, reason = Blame(), too_few_for_a_tail(count, MIN_SIGNALS, traced=True)
     else:
         blame = find_blame(ledger, virtual=bool(result.system.virtual_machine))
-        reason = None if blame.slow_signals else EVENTS_LOST
+        reason = None if blame.slow_frames else EVENTS_LOST
     return ModeCauses(
         **asdict(blame),
         reason=reason,

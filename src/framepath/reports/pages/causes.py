@@ -3,6 +3,7 @@
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.causes.summary import Causes, ModeCauses
 from framepath.analysis.names import listed
+from framepath.reports.pages.names import counted
 from framepath.results.trace import ASLEEP, DPC, IDLE_EXIT, INTERRUPT, LOST, OWN, PROCESS, SOFTIRQ, Suspect
 
 # A part of the excess below this share is not worth a sentence.
@@ -37,16 +38,18 @@ def holder_name(kind: str, name: str, detail: str | None = None) -> str:
     return f"{phrase} ({detail})" if detail else phrase
 
 
-def _culprit_sentence(culprit: Culprit, slow_signals: int) -> str:
+def culprit_sentence(culprit: Culprit, slow_frames: int, noun: str = "slowest frames") -> str:
+    """`noun` is what the slow frames are called, in the plural."""
     who = holder_name(culprit.kind, culprit.name, culprit.detail)
     if culprit.kind != PROCESS:
         who = who[0].upper() + who[1:]
-    frames = (
-        f"{culprit.signals} of the {slow_signals} slowest frames" if slow_signals > 1 else "the slowest frame"
-    )
-    each = " each" if culprit.signals > 1 else ""
-    period = f", every {_time(culprit.period_ms)}" if culprit.period_ms else ""
-    text = f"{who} delayed {frames}, by {_time(culprit.each_ms)}{each}{period}."
+    by = f"by {_time(culprit.each_ms)}{' each' if culprit.frames > 1 else ''}"
+    if culprit.recurs:
+        frames = f"{culprit.frames} of the {slow_frames} {noun}" if slow_frames > 1 else f"the {noun[:-1]}"
+        period = f", every {_time(culprit.period_ms)}" if culprit.period_ms else ""
+        text = f"{who} delayed {frames}, {by}{period}."
+    else:
+        text = f"{who} struck once, and delayed {counted(culprit.frames, 'frame')} {by}."
     if culprit.stands_for:
         text += f" {culprit.name} stands for {culprit.stands_for}."
     return text
@@ -83,17 +86,17 @@ def _remainder_sentence(causes: ModeCauses) -> str:
     hint_ms, hint = max(hints, key=lambda found: found[0] or 0)
     if (hint_ms or 0) >= unexplained_ms / 2:
         text += f" {hint}"
-    if (causes.steal_ms or 0) >= unexplained_ms * causes.slow_signals / 2:
+    if (causes.steal_ms or 0) >= unexplained_ms * causes.slow_frames / 2:
         text += f" A hypervisor withheld {_time(causes.steal_ms or 0)} of CPU time, which may account for it."
     return text
 
 
 def cause_sentences(causes: ModeCauses, *, advice: bool = False) -> list[str]:
-    """The culprits, largest first, and then the remainder. Empty where the mode has a `reason`."""
+    """What recurs, what struck once, and then the remainder. Empty where the mode has a `reason`."""
     if causes.reason:
         return []
     found = [
-        _culprit_sentence(each, causes.slow_signals) + (f" What to try: {each.what_to_try}" if advice else "")
+        culprit_sentence(each, causes.slow_frames) + (f" What to try: {each.what_to_try}" if advice else "")
         for each in causes.culprits
     ]
     nobody = "No other program, driver or interrupt is to blame for the slowest frames."
