@@ -84,10 +84,11 @@ def test_a_capture_without_display_times_says_so(tmp_path):
 
 
 @pytest.mark.parametrize("count", [10, 499, 500, 6000])
-def test_a_curve_has_the_summarys_percentiles_and_no_others(count):
+def test_a_curve_has_the_summarys_percentiles_and_ends_at_the_slowest_frame(count):
     values_ms = np.append(np.random.default_rng(0).lognormal(0, 1, count), np.nan)
     line = curve("", values_ms, 0)
-    levels_ms = dict(zip(line.x.round(6), line.y, strict=True))
+    levels_ms = dict(zip(line.x.round(6)[:-4], line.y[:-4], strict=True))
+    assert list(line.y[-4:]) == list(np.sort(values_ms)[-5:-1])
     for n, percent in (2, 50), (10, 90), (100, 99), (1000, 99.9):
         assert levels_ms.get(n) == pytest.approx(percentile(values_ms, percent))
 

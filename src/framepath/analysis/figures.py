@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framepath.analysis.capture.stutters import stutters_per_minute
 from framepath.analysis.capture.summary import low_fps
 from framepath.analysis.distribution import PERCENTILES, percentile, samples_needed
 from framepath.analysis.names import capitalized, series_name, time_phrase
@@ -37,6 +38,7 @@ class Unit(NamedTuple):
 
 MS = Unit("ms", "_ms", higher_is_better=False)
 FPS = Unit("FPS", "", higher_is_better=True)
+PER_MINUTE = Unit("a minute", "", higher_is_better=False)
 POINTS = Unit("points", "", higher_is_better=True)
 
 
@@ -267,6 +269,21 @@ SCORE = ScoreFigure(
     main=True,
 )
 
+STUTTERS = RateFigure(
+    "capture.stutters_per_minute",
+    "Stutters a minute",
+    "stutters",
+    "Frames that took much longer than those around them, in a minute.",
+    "capture",
+    "frame_time",
+    Statistic("stutters", "stutters", stutters_per_minute, is_tail=True),
+    PER_MINUTE,
+    decimals=1,
+    least_change=1,
+    main=True,
+    field="stutters_per_minute",
+)
+
 _TABLE = (
     SCORE,
     *(
@@ -288,6 +305,7 @@ _TABLE = (
         "display_interval",
         RATE,
     ),
+    STUTTERS,
     *(f for series, meaning in CAPTURE_SERIES.items() for f in _times("capture", series, meaning)),
 )
 FIGURES = {figure.key: figure for figure in _TABLE}

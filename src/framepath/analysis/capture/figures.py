@@ -1,6 +1,6 @@
 """What `show` and `compare` say of a capture."""
 
-from framepath.analysis.capture.pacing import Stutters
+from framepath.analysis.capture.stutters import Stutters
 from framepath.analysis.distribution import Distribution
 from framepath.results.capture import Capture
 
@@ -31,5 +31,6 @@ class CaptureFigures(Capture, kw_only=True, frozen=True):
     displayed_point_one_percent_low_fps: float | None
     """Both only under frame generation, from display intervals."""
     stutters: Stutters | None
+    stutters_per_minute: float | None
     missing: dict[str, str]
     """For each figure above that the log can't support, and each series, the reason as a sentence."""

@@ -1,18 +1,9 @@
-"""How evenly a game's frames came: stutters, and the short-long rhythm that frame generation leaves."""
+"""The short-long rhythm that frame generation leaves in a game's frames."""
 
 import numpy as np
-from msgspec import Struct
-from numpy.lib.stride_tricks import sliding_window_view
 
 from framepath.analysis.distribution import present
 from framepath.results.marks import Floats
-
-STUTTER_RATIO = 2.5
-# A frame that is late by less than half a refresh at 60 Hz can't be seen, however fast its neighbours are.
-STUTTER_EXCESS_MS = 8
-NEIGHBOURS = 20
-WORST_LISTED = 5
-BATCH_FRAMES = 100_000
 
 MIN_RHYTHM_FRAMES = 60
 MAX_MULTIPLIER = 6
@@ -21,19 +12,6 @@ MAX_MULTIPLIER = 6
 RHYTHM_SHARE = 0.6
 # The standard deviation, as a share of the mean, under which a rhythm moves no figure that matters.
 RHYTHM_DEPTH = 0.1
-
-
-class Stutter(Struct, frozen=True):
-    end_s: float
-    frame_time_ms: float
-
-
-class Stutters(Struct, frozen=True):
-    count: int
-    total_ms: float
-    definition: str
-    worst: list[Stutter]
-    """The longest first."""
 
 
 def rhythm(times_ms: Floats) -> int | None:
@@ -54,26 +32,3 @@ def rhythm(times_ms: Floats) -> int | None:
         if steady and swing.std() > RHYTHM_DEPTH:
             return period
     return None
-
-
-def find_stutters(times_ms: Floats, end_s: Floats, *, on_screen: bool) -> Stutters | None:
-    """`on_screen` says that the times are display intervals."""
-    known = ~np.isnan(times_ms)
-    if not known.any():
-        return None
-    times_ms, end_s = times_ms[known], end_s[known]
-    period = rhythm(times_ms) or 1
-    # In a rhythm the long frames are usual, so they are the yardstick.
-    longest_ms = sliding_window_view(np.pad(times_ms, (period - 1, 0), "reflect"), period).max(axis=1)
-    around_ms = sliding_window_view(np.pad(longest_ms, NEIGHBOURS, "reflect"), 2 * NEIGHBOURS + 1)
-    batches = range(0, len(times_ms), BATCH_FRAMES)
-    usual_ms = np.concatenate([np.median(around_ms[at : at + BATCH_FRAMES], axis=1) for at in batches])
-    found = np.flatnonzero((times_ms > STUTTER_RATIO * usual_ms) & (times_ms > usual_ms + STUTTER_EXCESS_MS))
-    worst = found[np.argsort(-times_ms[found], kind="stable")[:WORST_LISTED]]
-    definition = (
-        f"a {'wait between displayed frames' if on_screen else 'frame'} over {STUTTER_RATIO:g} times as long "
-        f"as the median of the {2 * NEIGHBOURS} {'long ones ' if period > 1 else ''}around it, "
-        f"and at least {STUTTER_EXCESS_MS} ms longer"
-    )
-    listed = [Stutter(float(end_s[row]), float(times_ms[row])) for row in worst]
-    return Stutters(len(found), float(times_ms[found].sum()), definition, listed)

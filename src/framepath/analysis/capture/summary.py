@@ -4,7 +4,8 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from framepath.analysis.capture.figures import AVERAGE_DEFINITION, CaptureFigures
-from framepath.analysis.capture.pacing import find_stutters, rhythm
+from framepath.analysis.capture.pacing import rhythm
+from framepath.analysis.capture.stutters import MS_PER_MINUTE, describe_stutters
 from framepath.analysis.capture.warnings import warnings_of
 from framepath.analysis.distribution import Distribution, present
 from framepath.analysis.public import Json, as_json
@@ -81,6 +82,8 @@ def describe_capture(result: Result) -> CaptureSummary:
     # Unmarked generation presents in bursts, so only the screen shows what a player felt.
     on_screen = generation in ("stated", "evident") and series["display_interval"].count > 0
     felt_ms = capture_series_ms(result, "display_interval" if on_screen else "frame_time")
+    busy_ms = capture_series_ms(result, "cpu_busy"), capture_series_ms(result, "gpu_busy")
+    stutters = describe_stutters(felt_ms, time_s, *busy_ms, on_screen=on_screen)
     figures = CaptureFigures(
         **asdict(capture),
         series=series,
@@ -98,7 +101,8 @@ def describe_capture(result: Result) -> CaptureSummary:
         generation=generation,
         displayed_one_percent_low_fps=low_fps(seen_ms, 1),
         displayed_point_one_percent_low_fps=low_fps(seen_ms, 0.1),
-        stutters=find_stutters(felt_ms, time_s, on_screen=on_screen),
+        stutters=stutters,
+        stutters_per_minute=stutters.count * MS_PER_MINUTE / float(np.nansum(felt_ms)) if stutters else None,
         missing={},
     )
     figures = replace(figures, missing=_missing(figures))
@@ -156,7 +160,7 @@ def _missing(figures: CaptureFigures) -> dict[str, str]:
                 reasons[f"{prefix}{low}_low_fps"] = reasons.get(f"{prefix}fps", too_few_frames(count, needed))
     if figures.frames is None:
         lost = "frames", "frame_time", "one_percent_low_fps", "point_one_percent_low_fps", "stutters"
-        reasons |= dict.fromkeys(lost, log.ONLY_SAMPLED)
+        reasons |= dict.fromkeys([*lost, "stutters_per_minute"], log.ONLY_SAMPLED)
         if figures.average_fps is None:
             reasons["average_fps"] = log.SAMPLES_TOO_UNEVEN
     return reasons

@@ -13,6 +13,7 @@ from framepath.reports.pages.capture_details import capture_details, frames_pane
 from framepath.reports.pages.charts import SECONDS
 from framepath.reports.pages.glossary import GAME_GLOSSARY, GAME_KEY
 from framepath.reports.pages.names import because, counted, credit, duration, hardware
+from framepath.reports.pages.stutters import stutter_facts
 from framepath.results.records import Result
 
 LOWS = {"1% low": "one_percent_low_fps", "0.1% low": "point_one_percent_low_fps"}
@@ -22,7 +23,6 @@ LATENCY_SPANS = {
     "click_to_screen_time": "from a click to the screen",
     "present_to_screen_time": "from the game handing over a frame to the screen",
 }
-WORST_NAMED = 3
 FRAMES_TITLE = "Each frame's time (lower and flatter is better)"
 TO_COMPARE = NextStep(
     "To test a setting, capture one scene six times with each, import each set under its own name, "
@@ -45,7 +45,7 @@ def capture_page(summary: CaptureSummary, results: Sequence[Result]) -> Page:
         [
             Tiles(list(_tiles(capture))),
             *frames,
-            FactList([_latency(capture), *_steadiness(capture), _screen(capture)]),
+            FactList([_latency(capture), *stutter_facts(summary), *_missing_low(capture), _screen(capture)]),
         ],
         lambda: capture_details(summary, results[0]),
         gravest_first(summary.warnings),
@@ -114,21 +114,9 @@ def _latency(capture: CaptureFigures) -> Fact:
     return Fact("Latency", f"{name} averaged {duration(mean_ms)}, {LATENCY_SPANS[series]}.")
 
 
-def _steadiness(capture: CaptureFigures) -> Iterator[Fact]:
-    stutters = capture.stutters
-    if stutters is None:
-        yield Fact("Steady", because("Stutters can't be counted.", _why_missing(capture, "stutters")))
+def _missing_low(capture: CaptureFigures) -> Iterator[Fact]:
+    if capture.frames is None:
         return
-    if stutters.count:
-        worst = [
-            f"{duration(one.frame_time_ms)} at {one.end_s:.1f} s" for one in stutters.worst[:WORST_NAMED]
-        ]
-        total = f"{counted(stutters.count, 'stutter')} took {duration(stutters.total_ms)} in all"
-        single = f"1 stutter took {listed(worst)}."
-        yield Fact("Steady", f"{total}. The worst: {listed(worst)}." if stutters.count > 1 else single)
-    else:
-        yield Fact("Steady", "There were no stutters.")
-    yield Fact("Steady", f"A stutter is {stutters.definition}.", essential=False)
     for name, key in LOWS.items():
         if getattr(capture, key) is None:
             yield Fact("Steady", f"There is no {name}. {_why_missing(capture, key)}", essential=False)

@@ -10,8 +10,6 @@ from framepath.analysis.distribution import percentile
 from framepath.analysis.public import as_json
 from framepath.reports.page import (
     Axis,
-    Bar,
-    Bars,
     Cell,
     Chart,
     Form,
@@ -20,11 +18,11 @@ from framepath.reports.page import (
     Panel,
     Paragraph,
     Section,
-    Segment,
     Table,
 )
 from framepath.reports.pages import charts
-from framepath.reports.pages.names import duration, stage_name
+from framepath.reports.pages.names import stage_name
+from framepath.reports.pages.stutters import stutter_details
 from framepath.reports.pages.tables import record_table, times_table
 from framepath.results.capture import CAPTURE_SERIES
 from framepath.results.records import Result
@@ -61,7 +59,7 @@ def capture_details(summary: CaptureSummary, result: Result) -> list[Section]:
             id="time",
             forms=Form.HTML,
         ),
-        *_stutters(capture),
+        *stutter_details(summary),
         charts.percentiles(curves),
         Group(figures, title="Every figure", id="figures"),
     ]
@@ -79,20 +77,6 @@ def frames_panels(result: Result, series: Mapping[str, Sequence[str]]) -> list[P
         typical = charts.levels_line([(float(time_s[0]), float(time_s[-1]), percentile(values_ms, 50))])
         panels.append(Panel([line, typical], Axis(f"{line.name}, ms", "ms", zero=True)))
     return panels
-
-
-def _stutters(capture: CaptureFigures) -> Iterator[Section]:
-    if capture.stutters and capture.stutters.count > 1:
-        bars = [
-            Bar(
-                f"At {one.end_s:.2f} s",
-                duration(one.frame_time_ms),
-                [Segment(0, one.frame_time_ms, "program")],
-            )
-            for one in capture.stutters.worst
-        ]
-        note = f"A stutter is {capture.stutters.definition}."
-        yield Bars(bars, title="The worst stutters", note=note, id="worst")
 
 
 def _rates(capture: CaptureFigures) -> Table:

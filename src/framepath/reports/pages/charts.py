@@ -62,7 +62,7 @@ def levels_line(levels: Iterable[tuple[float | None, float | None, float | None]
 
 
 def curve(name: str, values_ms: Floats, index: int) -> Line:
-    """The level that one sample in N exceeds, as far out as the samples support a percentile."""
+    """The level that one sample in N exceeds, as far as there are percentiles; then the slowest few."""
     samples_ms = np.sort(present(values_ms))
     if (furthest := len(samples_ms) / MIN_SAMPLES_BEYOND) < 2:
         return Line(name, [], [])
@@ -70,6 +70,10 @@ def curve(name: str, values_ms: Floats, index: int) -> Line:
     one_in = np.unique([2, *10 ** (steps / CURVE_POINTS_A_DECADE), furthest])
     levels_ms = np.interp((1 - 1 / one_in) * (len(samples_ms) - 1), np.arange(len(samples_ms)), samples_ms)
     labels = [f"{100 - 100 / n:.{max(math.ceil(math.log10(n)), 1)}f}% under" for n in one_in]
+    # A few stutters would otherwise lie past the end of a flat line.
+    ranks = np.arange(MIN_SAMPLES_BEYOND - 1, 0, -1)
+    one_in, levels_ms = np.append(one_in, len(samples_ms) / ranks), np.append(levels_ms, samples_ms[-ranks])
+    labels += [f"the {rank} slowest took at least" if rank > 1 else "the slowest" for rank in ranks]
     return Line(name, one_in, levels_ms, nth_look(index), index, labels=labels)
 
 
@@ -82,7 +86,7 @@ def percentiles(curves: Mapping[str, Sequence[Line]], about: str = "", anchor: s
     ]
     note = (
         "Each step to the right is ten times rarer, so a flat line means a steady PC. "
-        f"A line ends where fewer than five frames are slower. {about}"
+        f"A line's last four points are its slowest single frames, which vary from run to run. {about}"
     )
     return Group(
         charts, title="From typical frames to the slowest", note=note.strip(), id=anchor, forms=Form.HTML

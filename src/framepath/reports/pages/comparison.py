@@ -29,6 +29,7 @@ from framepath.reports.pages.names import (
     stage_name,
     value_text,
 )
+from framepath.reports.pages.stutters import sides_stutters
 from framepath.reports.text import ABSENT
 from framepath.reports.verdict.advice import advice_text, next_step
 from framepath.reports.verdict.headline import headline
@@ -142,6 +143,7 @@ def _pair_table(comparison: Comparison) -> Table:
 
 def _facts(comparison: Comparison) -> Iterator[Fact]:
     contrasts = comparison.contrasts
+    yield from sides_stutters(comparison)
     for contrast in contrasts:
         for change, verb in ("appeared", "now causes"), ("went", "no longer causes"):
             if names := list(dict.fromkeys(each.name for each in contrast.culprits if each.change == change)):
