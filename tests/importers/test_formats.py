@@ -160,7 +160,7 @@ def test_a_bad_run_does_not_lose_the_others(tmp_path):
     log = record()
     log["Runs"] += record(PcLatency=[30.0])["Runs"]
     (tmp_path / "game.json").write_text(json.dumps(log))
-    (kept,), (skipped,), _ = read_captures(tmp_path / "game.json")
+    (kept,), (skipped,), *_ = read_captures(tmp_path / "game.json")
     assert kept.result.capture.run == 1
     assert "run 2, has 60 frame times but 1 of PcLatency" in skipped.reason
 

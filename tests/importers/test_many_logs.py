@@ -29,12 +29,12 @@ def test_a_bad_file_is_skipped_with_its_reason(tmp_path):
         shutil.copy(LOGS / name, logs)
     (logs / "empty.csv").touch()
     done = framepath("import", logs, tmp_path / "absent.csv", "-o", tmp_path / "out")
-    assert saved(tmp_path / "out") == ["a", "capframex-linux", "ü b"]
+    assert saved(tmp_path / "out") == ["a/a", "capframex-linux/capframex-linux", "ü b/ü b"]
     for reason in (
         "Summary.csv is a summary",
         "empty.csv is empty",
         "Can't read",
-        "mixes machines or settings",
+        "Kept apart",
     ):
         assert reason in done.stderr
     assert "60.0" in done.stdout

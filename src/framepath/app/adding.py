@@ -18,12 +18,11 @@ from framepath.results.file import SUFFIX
 from framepath.results.reader import SQLITE_MAGIC, load
 from framepath.results.relabel import relabel
 from framepath.results.writer import save
+from framepath.session.grid_folders import NOT_IN_A_NAME, WINDOWS_DEVICE
 from framepath.session.importing import read_captures
 
 MAX_FILES = 200
 MAX_FILE_NAME_BYTES = 150
-NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"|?*]')
-WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d|conin\$|conout\$) *(\.|$)")
 
 
 class Upload(NamedTuple):
@@ -55,8 +54,10 @@ def add(library: Library, uploads: Sequence[Upload], label: str) -> Added:
                 logs.append(path)
         imports = read_captures(logs)
         added.refusals.extend(reason.replace(f"{log.parent}{os.sep}", "") for log, reason in imports.skipped)
-        for log, result, setting in imports.imported:
-            result.label = label or setting or log.stem
+        cells = imports.grid.cells
+        names = {at: f"{cell.game} {cell.setting}".strip() for cell in cells for at in cell.passes}
+        for at, (log, result, *_) in enumerate(imports.imported):
+            result.label = label or (names[at] if len(cells) > 1 else log.stem)
             added.paths.append(library.new_path(log.stem, SUFFIX, added=True))
             save(result, added.paths[-1])
     return added

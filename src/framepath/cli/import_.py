@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,11 +6,13 @@ import typer
 
 from framepath.cli.options import AsJson, Full, Label
 from framepath.cli.show import print_summary_of
-from framepath.reports.text import console, print_json, printable
+from framepath.reports.text import ABSENT, console, print_json, printable
 from framepath.session.options import parse_time_s
 
 if TYPE_CHECKING:
-    from framepath.results.records import Result
+    from framepath.analysis.capture.summary import CaptureSummary
+
+RATES_LISTED = 6
 
 
 def import_capture(
@@ -41,53 +44,77 @@ def import_capture(
     force: Annotated[bool, typer.Option("--force", help="Overwrite results of the same name.")] = False,
 ) -> None:
     """Turn games' frame logs into results, for show, compare and report."""
+    from framepath.analysis import public
     from framepath.analysis.capture.summary import describe_capture
     from framepath.cli.progress import progress_bar
     from framepath.importers.importer import Choice
+    from framepath.results.reader import load
     from framepath.session import importing
 
     from_s = None if start is None else parse_time_s("--from", start)
     to_s = None if end is None else parse_time_s("--to", end)
     choice = Choice(process, swap_chain, from_s, to_s)
-    imports = importing.read_captures(capture[0] if len(capture) == 1 else capture, choice, label)
-    with progress_bar() as tell:
+    with importing.scratch_near(output) as scratch, progress_bar() as tell:
+        logs = capture[0] if len(capture) == 1 else capture
+        imports = importing.read_captures(logs, choice, label, scratch=scratch)
         importing.report_skipped(imports, tell)
         paths = importing.save_captures(imports, output, append=append, force=force, tell=tell)
-    results = [one.result for one in imports.imported]
+    summaries = (describe_capture(load(path)) for path in paths)
     if imports.single:
-        print_summary_of(results[0], as_json=as_json, full=full)
+        print_summary_of(imports.imported[0].result, as_json=as_json, full=full)
     elif as_json:
         imported = [
-            {"log": str(one.log), "result": str(path), "summary": describe_capture(one.result).as_json()}
-            for one, path in zip(imports.imported, paths, strict=True)
+            {"log": str(one.log), "result": str(path), "summary": summary.as_json()}
+            for one, path, summary in zip(imports.imported, paths, summaries, strict=True)
         ]
         skipped = [{"log": str(one.log), "reason": one.reason} for one in imports.skipped]
-        print_json({"imported": imported, "skipped": skipped})
+        print_json({"imported": imported, "skipped": skipped, "grid": public.as_json(imports.grid)})
     else:
-        _print_list(results, [path.relative_to(output) for path in paths])
+        _print_grid([path.relative_to(output) for path in paths], list(summaries), full=full)
     saved = str(paths[0]) if imports.single else f"{len(paths)} in {output}"
     console(stderr=True).print(f"Saved {printable(saved)}", soft_wrap=True)
-    if len(settings := dict.fromkeys(path.parent for path in paths)) > 1:
-        names = ", ".join(folder.name for folder in settings)
-        hint = f"Each setting has a folder ({names}). Give those folders to compare or report."
-        console(stderr=True).print(printable(hint), soft_wrap=True)
+    if len(imports.grid.cells) > 1:
+        console(stderr=True).print("Give that folder to show, compare or report.")
 
 
-def _print_list(results: "list[Result]", names: list[Path]) -> None:
-    from framepath.analysis.capture.summary import describe_capture
+def _print_grid(names: list[Path], summaries: "list[CaptureSummary]", *, full: bool) -> None:
+    """A row a folder; or a row a result, where they share one or all are asked for."""
+    from framepath.analysis.study.words import natural
+    from framepath.reports.page import Table
+    from framepath.reports.terminal.sections import table_lines
 
-    def rate(fps: float | None) -> str:
-        return "-" if fps is None else f"{fps:.1f}"
+    def number(value: float | None) -> str:
+        return ABSENT if value is None else f"{value:.1f}"
 
-    shown = [printable(str(name.with_suffix(""))) for name in names]
-    width = max(map(len, [*shown, "Result"]))
-    lines, findings = [f"{'Result':{width}}  Seconds  Average FPS  1% low"], dict[str, list[str]]()
-    for name, summary in zip(shown, map(describe_capture, results), strict=True):
-        figures = summary.capture
-        rates = f"{rate(figures.average_fps):>11}  {rate(figures.one_percent_low_fps):>6}"
-        lines.append(f"{name:{width}}  {figures.duration_s or 0:7.1f}  {rates}")
+    cells, findings = dict[tuple[str, ...], list[str]](), dict[str, list[str]]()
+    rows = []
+    for name, summary in zip(names, summaries, strict=True):
+        own, shown = summary.capture, name.with_suffix("").as_posix()
+        cells.setdefault(name.parent.parts[:2], []).append(number(own.average_fps))
+        rows.append([shown, *map(number, (own.duration_s, own.average_fps, own.one_percent_low_fps))])
         for warning in summary.warnings:
-            findings.setdefault(warning.code, []).append(f"{name}: {printable(warning.finding)}")
+            findings.setdefault(warning.code, []).append(f"{shown}: {warning.finding}")
+    tables = [Table(["Result", "Seconds", "Average FPS", "1% low"], rows, range(1, 4))]
+    if len(cells) > 1:
+        header = ["Game", "Setting"][-max(map(len, cells)) :]
+        if len(header) > 1:
+            games, settings = ({place[at] for place in cells} for at in (0, -1))
+            cells |= {
+                place: [] for place in product(games, settings) if place not in cells and len(games) > 1
+            }
+        rows = [
+            [
+                *place,
+                str(len(rates)),
+                "  ".join(rates[:RATES_LISTED] + ["..."] * (len(rates) > RATES_LISTED)) or "missing",
+            ]
+            for place, rates in sorted(cells.items(), key=lambda cell: list(map(natural, cell[0])))
+        ]
+        numeric = range(len(header), len(header) + 1)
+        tables = [*tables[:full], Table([*header, "Passes", "Average FPS of each"], rows, numeric)]
+    out = console()
+    for table in tables:
+        out.print(*table_lines(table), sep="\n", soft_wrap=True)
     for first, *others in findings.values():
-        lines.append(f"! {first}" + (f" The same goes for {len(others)} more." if others else ""))
-    console().print("\n".join(lines), soft_wrap=True)
+        more = f" The same goes for {len(others)} more." if others else ""
+        out.print(f"! {printable(first)}{more}", soft_wrap=True)

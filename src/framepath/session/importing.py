@@ -1,40 +1,49 @@
-"""Imports games' logs: one into a result, many into a folder of repeats, or a folder for each setting."""
+"""Imports games' logs: one into a result, and many into a folder of repeats, of settings, or of games."""
 
 import os
-import re
-from collections import Counter
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from framepath.analysis.repeats.facts import check_repeats
+from msgspec.structs import replace
+
+from framepath.actions import ChooseOutput
+from framepath.analysis.repeats.rates import frame_rate
+from framepath.analysis.study.grid import Grid, Pass, grid_of
+from framepath.analysis.study.words import natural
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, raise_if_cancelled, tell_nobody
+from framepath.findings.study import HOW_TO_NAME
 from framepath.importers.formats import SUFFIXES, frames_file, read_logs
 from framepath.importers.importer import Choice, capture_of
 from framepath.importers.layout import WHAT_TO_GIVE
 from framepath.output import check_output
-from framepath.results.file import SUFFIX
-from framepath.results.reader import PathLike, load, result_paths
+from framepath.results.experiment import RECORD_NAME
+from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
 from framepath.results.writer import save
+from framepath.session.grid_folders import result_places
 from framepath.session.result_folder import ResultFolder, check_folder
 
 Sources: TypeAlias = PathLike | Sequence[PathLike]
 
-MAX_LOGS = 1000
-MAX_STEM_CHARS = 60
-# What tells one repeat's name from another's: a date and time, or a last number.
-REPEAT_MARK = re.compile(
-    r"(?i)(?:[-_ ]\d{4}[-_]?\d\d?[-_]?\d\d?[-_T ][\d_-]{5,8}(?:_Log)?|[-_ #]*(?:run)?[-_ ]*\(?\d{1,3}\)?)$"
-)
+MAX_LOGS = 2000
+# A search of a whole drive is refused before it takes minutes.
+MAX_FOLDERS = 10 * MAX_LOGS
+DOUBTS_TOLD = 5
 
 
 class Imported(NamedTuple):
     log: Path
     result: Result
-    setting: str = ""
-    """The folder that it shares with its repeats, where the logs are of several settings."""
+    fps: float | None
+    waiting: Path | None = None
+    """Where the whole result waits on the disk, if `result` has only its facts."""
+
+    def whole(self) -> Result:
+        return replace(load(self.waiting), label=self.result.label) if self.waiting else self.result
 
 
 class Skipped(NamedTuple):
@@ -48,6 +57,8 @@ class Imports(NamedTuple):
     skipped: list[Skipped]
     single: bool
     """One file was given, and it holds one run."""
+    grid: Grid
+    """It decides where `save_captures` puts each of `imported`, and may be changed until then."""
 
 
 def import_capture(
@@ -66,7 +77,7 @@ def import_capture(
     """Reads games' frame logs, as `framepath import` does, and saves to `output` if there is one.
 
     One file of one run gives a result. A list, a folder or a file of several runs gives a list, and `output`
-    is then a folder. `progress` is told why each file was skipped.
+    is then a folder. `progress` is told why each file was skipped, and which logs were kept apart.
     """
     imports = read_captures(logs, Choice(process, swap_chain, from_s, to_s), label)
     report_skipped(imports, progress)
@@ -76,19 +87,41 @@ def import_capture(
     return results[0] if imports.single else results
 
 
-def read_captures(logs: Sources, choice: Choice | None = None, label: str = "") -> Imports:
-    """Every run of every log. What can't be read is listed with its reason, and nothing is written."""
+def read_captures(
+    logs: Sources, choice: Choice | None = None, label: str = "", *, scratch: Path | None = None
+) -> Imports:
+    """Every run of every log. What can't be read is listed with its reason, and nothing is saved.
+
+    With a `scratch` folder, several files' frames wait there, so that a large study needs little memory.
+    """
     given = [Path(logs)] if isinstance(logs, str | os.PathLike) else [Path(log) for log in logs]
-    imported, skipped = [], []
-    for path in _files(given):
+    imported, skipped, files = list[Imported](), [], _files(given)
+    for path in files:
         raise_if_cancelled()
         for outcome in _runs(path, choice or Choice(), label):
             if isinstance(outcome, Result):
-                imported.append(Imported(path, outcome))
+                one = Imported(path, outcome, frame_rate(outcome))
+                if scratch and len(files) > 1:
+                    save(outcome, waiting := scratch / str(len(imported)))
+                    one = one._replace(result=replace(outcome, blocks=[]), waiting=waiting)
+                imported.append(one)
             else:
                 skipped.append(Skipped(path, str(outcome)))
     single = isinstance(logs, str | os.PathLike) and not _is_folder(given[0]) and len(imported + skipped) == 1
-    return Imports(_by_setting(imported), skipped, single)
+    grid = grid_of([Pass(one.log, one.result, one.fps) for one in imported], labelled=bool(label.strip()))
+    return Imports(imported, skipped, single, grid)
+
+
+@contextmanager
+def scratch_near(output: Path) -> Iterator[Path]:
+    """On the disk that the results go to, since the system's own temporary folder may be in memory."""
+    near = next(filter(_is_folder, [output.absolute(), *output.absolute().parents]), None)
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix=".importing-", dir=near, ignore_cleanup_errors=True)
+    except OSError as error:
+        raise FramepathError(f"Can't write {output}: {error.strerror}.", ChooseOutput()) from error
+    with scratch:
+        yield Path(scratch.name)
 
 
 def report_skipped(imports: Imports, tell: Tell) -> None:
@@ -112,20 +145,18 @@ def save_captures(
         save(imports.imported[0].result, output, force=force)
         return [output]
     check_folder(output, append=append, force=force)
-    folders = sorted({output / one.setting for one in imports.imported})
-    kept = [path for folder in folders if append for path in result_paths(folder)]
-    paths = _name_results(imports.imported, output, kept)
-    for folder in folders:
+    passes = [Pass(one.log, one.result, one.fps) for one in imports.imported]
+    paths = result_places(imports.grid, passes, output, append=append, tell=tell)
+    for folder in sorted({path.parent for path in paths}):
         ResultFolder(folder, append=append, force=force, replaceable=paths)
     for path in paths:
         check_output(path, force=force)
     for one, path in zip(imports.imported, paths, strict=True):
-        save(one.result, path, force=force)
-    for folder in folders:
-        try:
-            check_repeats([load(path) for path in result_paths(folder)], str(folder))
-        except FramepathError as error:
-            tell(Notice(f"{error} Its results can be compared one by one."))
+        save(one.whole(), path, force=force)
+        if one.waiting:
+            one.waiting.unlink()
+    if doubts := imports.grid.doubts:
+        tell(Notice(" ".join([*doubts[:DOUBTS_TOLD], HOW_TO_NAME])))
     return paths
 
 
@@ -134,13 +165,12 @@ def _is_folder(path: Path) -> bool:
 
 
 def _files(given: list[Path]) -> list[Path]:
-    """A folder stands for its logs and those one level down. Each file is read once."""
+    """A folder stands for the logs in it, at any depth. Each file is read once."""
     found: dict[str, Path] = {}
     for source in given:
         paths = [source]
         if _is_folder(source):
-            inside = (path for pattern in ("*", "*/*") for path in source.glob(pattern))
-            paths = sorted(path for path in inside if path.suffix.lower() in SUFFIXES and path.name[0] != ".")
+            paths = _logs_in(source)
             if not paths and len(given) == 1:
                 raise FramepathError(f"{source} holds no CSV or JSON file. {WHAT_TO_GIVE}")
         if len(found) + len(paths) > MAX_LOGS:
@@ -148,6 +178,23 @@ def _files(given: list[Path]) -> list[Path]:
         for path in map(frames_file, paths or [source]):
             found.setdefault(os.path.realpath(path), path)
     return list(found.values())
+
+
+def _logs_in(source: Path) -> list[Path]:
+    """Hidden files and folders are passed over, and a linked folder is entered once."""
+    paths, seen = list[Path](), set[str]()
+    for folder, inner, names in os.walk(source, followlinks=True):
+        raise_if_cancelled()
+        seen.add(os.path.realpath(folder))
+        if len(seen) > MAX_FOLDERS:
+            raise FramepathError(f"{source} holds over {MAX_FOLDERS:,} folders. Give the one with the logs.")
+        own = sorted(name for name in inner if name[0] != "." and name != "__MACOSX")
+        inner[:] = [name for name in own if os.path.realpath(Path(folder, name)) not in seen]
+        files = (Path(folder, name) for name in names if name[0] != "." and name != RECORD_NAME)
+        paths += (path for path in files if path.suffix.lower() in SUFFIXES)
+        if len(paths) > MAX_LOGS:
+            break
+    return sorted(paths, key=lambda path: (list(map(natural, path.parts)), path))
 
 
 def _runs(path: Path, choice: Choice, label: str) -> Iterator[Result | FramepathError]:
@@ -160,29 +207,3 @@ def _runs(path: Path, choice: Choice, label: str) -> Iterator[Result | Framepath
             yield log if isinstance(log, FramepathError) else capture_of(log, path, choice, label)
         except FramepathError as error:
             yield error
-
-
-def _by_setting(imported: list[Imported]) -> list[Imported]:
-    """By folder, or else by name, where that gives several settings with repeats in each."""
-    folders = [one.log.absolute().parent.name for one in imported]
-    stems = [one.log.stem for one in imported]
-    for settings in folders, stems, [REPEAT_MARK.sub("", stem) for stem in stems]:
-        counts = Counter(settings)
-        if len(counts) > 1 and min(counts.values()) > 1 and all(name.strip(". ") for name in counts):
-            return [one._replace(setting=name) for one, name in zip(imported, settings, strict=True)]
-    return imported
-
-
-def _name_results(imported: list[Imported], output: Path, kept: list[Path]) -> list[Path]:
-    """After their logs, so that a result can be traced to its log without holding a path."""
-    taken, paths = {str(path).casefold() for path in kept}, []
-    for log, result, setting in imported:
-        run = result.capture and result.capture.run
-        stem = log.stem[:MAX_STEM_CHARS] + (f"-run-{run}" if run else "")
-        path, copy = output / setting / f"{stem}{SUFFIX}", 1
-        while str(path).casefold() in taken:
-            copy += 1
-            path = path.with_name(f"{stem}-{copy}{SUFFIX}")
-        taken.add(str(path).casefold())
-        paths.append(path)
-    return paths

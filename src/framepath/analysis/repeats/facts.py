@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from framepath.actions import KeepApart
 from framepath.analysis.public import as_json
+from framepath.analysis.repeats.rates import frame_rate, unlike_rates
 from framepath.errors import FramepathError
+from framepath.findings.study import rates_unlike
 from framepath.results.records import Result, Settings
 
 # Free text, and requests whose outcome is a fact of its own.
@@ -64,7 +66,8 @@ class Facts:
     def __init__(self, results: Sequence[Result]) -> None:
         self._records = [_known_fields(result) for result in results]
         self._flat = [_flatten(record) for record in self._records]
-        self.values = {name: self.of(name) for run in self._flat for name in run}
+        names = dict.fromkeys(name for run in self._flat for name in run)
+        self.values = {name: self.of(name) for name in names}
 
     def of(self, name: str) -> list[object]:
         """A fact's distinct values, among the results that know it. An absent entry of a table is None."""
@@ -110,18 +113,25 @@ def fact_text(*values: object) -> str:
     return " / ".join(map(text, values))
 
 
-def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
-    """Refuses results that mix machines or settings: their spread would pass for noise."""
-    mixed = {fact: values for fact, values in Facts(results).values.items() if len(values) > 1}
-    if "kind" in mixed:
-        raise FramepathError(f"{name} mixes benchmarks and captures.", KeepApart())
+def mixed_facts(results: Sequence[Result]) -> dict[str, list[object]]:
+    """Those that repeats must share and these results don't, with their values."""
     # A run that was cut short may not have learnt how its frames were presented.
     finished = Facts([result for result in results if result.complete])
-    listed = [
-        f"{fact} is {fact_text(*values)}"
-        for fact, values in mixed.items()
-        if fact not in FREE_TO_VARY and (not fact.startswith("presentation.") or len(finished.of(fact)) > 1)
-    ]
+    return {
+        fact: values
+        for fact, values in Facts(results).values.items()
+        if len(values) > 1
+        and fact not in FREE_TO_VARY
+        and (not fact.startswith("presentation.") or len(finished.of(fact)) > 1)
+    }
+
+
+def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
+    """Refuses results that mix machines or settings: their spread would pass for noise."""
+    mixed = mixed_facts(results)
+    if "kind" in mixed:
+        raise FramepathError(f"{name} mixes benchmarks and captures.", KeepApart())
+    listed = [f"{fact} is {fact_text(*values)}" for fact, values in mixed.items()]
     if listed:
         more = f"; and {len(listed) - 3} more" if len(listed) > 3 else ""
         raise FramepathError(
@@ -137,6 +147,8 @@ def usable_repeats(results: Sequence[Result], name: str = "The folder") -> Repea
     check_repeats(results, name)
     finished = [result for result in results if result.complete] or results
     distinct = list({_fingerprint(result): result for result in finished}.values())
+    if rates := unlike_rates([fps for result in distinct if (fps := frame_rate(result))]):
+        raise FramepathError(rates_unlike(name, rates), KeepApart())
     return Repeats(distinct, len(results) - len(finished), len(finished) - len(distinct))
 
 
