@@ -26,6 +26,7 @@ FIRST_FRAME_S = 600
 HINT_AFTER_S = 20
 POLL_S = 0.1
 GAME_CLOSED = "The game closed."
+GAME_STAYS = "The game is still open. Close it when you are ready."
 IF_UNSEEN = (
     "If it is drawing, give its name with --process; an anti-cheat program may also hide it."
     if sys.platform == "win32"
@@ -63,7 +64,7 @@ def check_recording() -> Ability:
         return Ability("unavailable", mangohud.NOT_FOUND)
     if version >= mangohud.WRITES_AT_ONCE:
         return Ability("ready", f"With MangoHud {'.'.join(map(str, version))}.")
-    return Ability("ready", "With a MangoHud older than 0.7, which misses a few frames every few seconds.")
+    return Ability("ready", "With a MangoHud older than 0.6.9, which misses a few frames every few seconds.")
 
 
 def record(
@@ -129,7 +130,7 @@ def _open_logger(game: Game, folder: Path, plan: RecordOptions) -> Logger:
     else:
         from framepath.session.recording.mangohud import open_logger
 
-        return open_logger(game, folder)
+        return open_logger(game, folder, plan.command)
 
 
 def _await_frames(game: Game, logger: Logger, plan: RecordOptions, tell: Tell) -> None:
@@ -211,7 +212,8 @@ def _run(
 
 def _leave(game: Game, plan: RecordOptions, tell: Tell) -> None:
     if not plan.keep_open:
-        game.close()
+        if not game.close():
+            tell(Notice(GAME_STAYS))
     elif (
         game.launched
         and game.is_running()

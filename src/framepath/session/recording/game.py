@@ -10,9 +10,11 @@ from contextlib import suppress
 import psutil
 
 from framepath.errors import FramepathError
-from framepath.processes import end_all, is_running
+from framepath.processes import await_end, is_running
+from framepath.session.recording.closing import ask_to_close
 
 STDERR = 2
+OWN_HIDDEN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 CLOSE_S = 5
 
 
@@ -28,18 +30,25 @@ class Game:
         self.launched: subprocess.Popen[bytes] | None = None
         self.family: set[psutil.Process] = set()
         self.named: set[psutil.Process] = set()
+        self.earlier_ids: set[int] = set()
+        self.drawing_id: int | None = None
+        """The process whose frames are logged, once its logger knows."""
 
     def launch(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
-        # Out of reach of our Ctrl-C, so that its log can be saved first. Its output stays out of --json.
-        group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        """Nothing that ends us can end it: not Ctrl-C, a closed terminal, or a broken pipe."""
+        self.earlier_ids = set(psutil.pids())
+        # A game that stays would keep a pipe of ours open, and whoever reads that waiting.
+        output = STDERR if sys.platform != "win32" and os.isatty(STDERR) else subprocess.DEVNULL
         try:
             self.launched = subprocess.Popen(
                 command,
                 env=env,
                 stdin=subprocess.DEVNULL,
-                stdout=STDERR,
+                stdout=output,
+                stderr=output,
                 start_new_session=True,
-                creationflags=group,
+                restore_signals=False,
+                creationflags=OWN_HIDDEN_CONSOLE,
             )
         except OSError as error:
             raise FramepathError(f"{command[0]} could not be started: {error.strerror}. Check it.") from error
@@ -73,12 +82,21 @@ class Game:
             self.look()
         return any(map(is_running, self.named if self.name else self.family))
 
-    def close(self) -> None:
-        """Ends what we launched, and nothing that was running before."""
-        if self.launched:
-            self.look()
-            end_all(lambda: self.family, CLOSE_S)
-            self.launched.poll()
+    def without_launcher(self) -> set[psutil.Process]:
+        """The process that draws; until that is known, any that may."""
+        processes = self.named if self.name else self.family
+        return set(filter(is_running, {one for one in processes if one.pid == self.drawing_id} or processes))
+
+    def close(self) -> bool:
+        """Asks a game that we started to close, and never ends it. False if it stays."""
+        if not self.launched:
+            return True
+        self.look()
+        ours = {one for one in self.without_launcher() if one.pid not in self.earlier_ids}
+        if ours and ask_to_close({one.pid for one in ours}):
+            ours = await_end(ours, CLOSE_S)
+        self.launched.poll()
+        return not ours
 
 
 def _stem(program: str) -> str:

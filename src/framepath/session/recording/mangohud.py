@@ -1,25 +1,28 @@
 """Records on Linux, by launching the game under MangoHud.
 
-From 0.7 it writes each row at once, so it logs all along and a run is a stretch of its file. Before that it
-writes only when told to stop, and nothing if the game exits, so it is stopped and started every few seconds.
+From 0.6.9 it writes each row at once, so it logs all along and a run is a stretch of its file. Before that
+it writes only when told to stop, and nothing if the game exits, so it is stopped and started every few seconds.
 """
 
 import re
 import shutil
 import socket
+import struct
 import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
 from framepath.results.records import Result
 from framepath.session.importing import read_captures
+from framepath.session.recording import flatpak
 from framepath.session.recording.game import Game
 from framepath.session.recording.logger import Logger
 from framepath.session.recording.mangohud_config import environment
@@ -27,11 +30,12 @@ from framepath.session.recording.mangohud_config import environment
 assert sys.platform != "win32"
 
 NOT_FOUND = "MangoHud was not found. Install your distribution's `mangohud` package."
-WRITES_AT_ONCE = (0, 7)
+WRITES_AT_ONCE = (0, 6, 9)
 ANSWER_S = 10
 FIRST_SAVE_S, LONGEST_PART_S = 1, 5
 # After a start, it logs nothing until it has next read its sensors.
 SENSOR_PERIOD_MS = 100
+UCRED = struct.Struct("iII")
 NO_FRAMES = "MangoHud logged no frames. Record for longer, while the game is drawing."
 
 
@@ -49,10 +53,32 @@ def find_version() -> tuple[int, ...] | None:
     return tuple(int(part) for part in version.groups() if part) if version else ()
 
 
-def open_logger(game: Game, folder: Path) -> Logger:
+def open_logger(game: Game, folder: Path, command: Sequence[str]) -> Logger:
+    if flatpak.runs_flatpak(command):
+        return Following(game, folder)
     if (version := find_version()) is None:
         raise FramepathError(NOT_FOUND)
     return Following(game, folder) if version >= WRITES_AT_ONCE else Prompting(game, folder)
+
+
+def _launch(game: Game, command: Sequence[str], folder: Path, options: Mapping[str, object]) -> None:
+    env = environment(command, folder, options)
+    if flatpak.runs_flatpak(command):
+        game.launch(flatpak.with_mangohud(command, folder, env["MANGOHUD_CONFIGFILE"]), env)
+    else:
+        game.launch(["mangohud", *command], env)
+
+
+def _check_sandboxes(game: Game, folder: Path) -> None:
+    flatpak.check_sandboxes((Path(f"/proc/{pid}/root") for pid in game.process_ids), folder)
+
+
+def _writer_of(log: Path, game: Game) -> int | None:
+    for process in game.family:
+        with suppress(psutil.Error):
+            if any(Path(file.path).name == log.name for file in process.open_files()):
+                return int(process.pid)
+    return None
 
 
 def _logs(folder: Path) -> list[Path]:
@@ -88,13 +114,14 @@ class Following:
     def __init__(self, game: Game, folder: Path) -> None:
         self.game, self.folder = game, folder
         self.sizes: dict[Path, int] = {}
+        self.followed: Path | None = None
 
     def start(self, command: Sequence[str]) -> None:
         # A hidden overlay never starts its log.
-        options = {"autostart_log": 1, "no_display": 0}
-        self.game.launch(["mangohud", *command], environment(command, self.folder, options))
+        _launch(self.game, command, self.folder, {"autostart_log": 1, "no_display": 0})
 
     def sees_frames(self) -> bool:
+        _check_sandboxes(self.game, self.folder)
         return any(path.stat().st_size for path in _logs(self.folder))
 
     def begin(self) -> None:
@@ -105,6 +132,9 @@ class Following:
 
     def end(self) -> Result:
         log = max(_logs(self.folder), key=lambda path: path.stat().st_size - self.sizes.get(path, 0))
+        if log != self.followed:
+            self.game.look()
+            self.followed, self.game.drawing_id = log, _writer_of(log, self.game)
         with log.open("rb") as file:
             heading = _heading(file.read(2**16).splitlines())
             # The first piece ends the row that was being written at the start; the last may be half a row.
@@ -123,12 +153,15 @@ class Prompting:
         self.address = f"framepath-{uuid.uuid4().hex}"
         self.control: socket.socket | None = None
         self.began_s = self.save_at_s = 0.0
+        self.saves_awaited = 0
+        self.logging = False
 
     def start(self, command: Sequence[str]) -> None:
         options = {"control": self.address, "fps_sampling_period": SENSOR_PERIOD_MS}
-        self.game.launch(["mangohud", *command], environment(command, self.folder, options))
+        _launch(self.game, command, self.folder, options)
 
     def sees_frames(self) -> bool:
+        _check_sandboxes(self.game, self.folder)
         try:
             if not self.control:
                 self.control = socket.socket(socket.AF_UNIX)
@@ -136,6 +169,8 @@ class Prompting:
                 self.control.connect(f"\0{self.address}")
             # It greets a new client at its next frame.
             if self.control.recv(4096):
+                peer = self.control.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, UCRED.size)
+                self.game.drawing_id = UCRED.unpack(peer)[0]
                 return True
         except TimeoutError:
             return False
@@ -145,20 +180,24 @@ class Prompting:
         return False
 
     def begin(self) -> None:
+        # A game that has stopped drawing still owes the last run's file, which would pass for this one's.
+        self.logging = self._await_saves()
         for log in _logs(self.folder):
             log.unlink()
         self.began_s = time.monotonic()
         self.save_at_s = self.began_s + FIRST_SAVE_S
-        self._send(b":logging=1;")
+        if self.logging:
+            self._send(b":logging=1;")
 
     def attend(self) -> None:
-        if (now_s := time.monotonic()) >= self.save_at_s:
+        if self.logging and (now_s := time.monotonic()) >= self.save_at_s:
             self._save(b":logging=0;:logging=1;")
             self.save_at_s = now_s + min(now_s - self.began_s, LONGEST_PART_S)
 
     def end(self) -> Result:
-        self._save(b":logging=0;")
-        if not (logs := _logs(self.folder)):
+        if self.logging:
+            self._save(b":logging=0;")
+        if not (self.logging and (logs := _logs(self.folder))):
             raise FramepathError(NO_FRAMES)
         lines = [line for log in logs for line in log.read_bytes().split(b"\n")[:-1]]
         rows, parts = _joined(lines)
@@ -180,13 +219,18 @@ class Prompting:
                 self.control.sendall(commands)
 
     def _save(self, commands: bytes) -> None:
-        """Waits until it has written its file, or has gone."""
         self._send(commands)
+        self.saves_awaited += 1
+        self._await_saves()
+
+    def _await_saves(self) -> bool:
+        """Until it has written its files, or has gone."""
         with suppress(OSError):
             if self.control:
                 self.control.settimeout(ANSWER_S)
-                while (said := self.control.recv(4096)) and b"LoggingFinished" not in said:
-                    pass
+                while self.saves_awaited > 0 and (said := self.control.recv(4096)):
+                    self.saves_awaited = max(self.saves_awaited - said.count(b"LoggingFinished"), 0)
+        return not self.saves_awaited
 
 
 def _joined(lines: list[bytes]) -> tuple[list[bytes], int]:

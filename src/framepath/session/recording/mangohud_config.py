@@ -49,5 +49,7 @@ def _candidates(command: Sequence[str]) -> Iterator[Path]:
         if word.name != str(word):
             yield Path(word.parent, "MangoHud.conf")
         yield folder / f"{word.name}.conf"
+        # A Flatpak keeps its own.
+        yield Path.home() / ".var/app" / word.name / "config/MangoHud/MangoHud.conf"
     yield folder / "MangoHud.conf"
     yield Path("/etc/MangoHud.conf")

@@ -40,9 +40,11 @@ class PresentMonLogger:
             file.seek(max(self.log.stat().st_size - TAIL_BYTES, 0))
             # It writes UTF-16 to a file, and the digits that we look for are ASCII.
             tail = file.read().replace(b"\0", b"")
-        if seen := not self.game.process_ids.isdisjoint(map(int, re.findall(rb",(\d+),0x", tail))):
+        drawing_ids = self.game.process_ids.intersection(map(int, re.findall(rb",(\d+),0x", tail)))
+        if drawing_ids:
+            self.game.drawing_id = max(drawing_ids, key=lambda pid: tail.count(b",%d,0x" % pid))
             self.close()
-        return seen
+        return bool(drawing_ids)
 
     def begin(self) -> None:
         with self.log.open("wb") as log:
@@ -65,6 +67,7 @@ class PresentMonLogger:
             if not ours:
                 raise FramepathError(NO_FRAMES)
             busiest = max(ours, key=lambda stream: (stream.may_be_game, stream.rows))
+            self.game.drawing_id = busiest.process_id
             result = capture_of(log, self.log, Choice(process=busiest.process_id))
         except FramepathError as error:
             raise FramepathError(str(error).replace(str(self.log), "PresentMon's output")) from error
