@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,10 @@ settings.load_profile("seeded")
 for variable in ("DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE"):
     if sys.platform == "linux":
         os.environ.pop(variable, None)
+
+# Each test process is a machine of its own, which can run an experiment beside the others'.
+STATE = tempfile.TemporaryDirectory(prefix="framepath-state-", ignore_cleanup_errors=True)
+os.environ["FRAMEPATH_STATE_DIR"] = STATE.name
 
 # Under nohup, or in a shell's background, these are ignored, which the tests' commands would inherit.
 for name, handler in ("SIGHUP", signal.SIG_DFL), ("SIGINT", signal.default_int_handler):

@@ -96,20 +96,21 @@ class Resume(Action, frozen=True, tag="resume"):
 
 
 class StartOver(Action, frozen=True, tag="start_over"):
-    """Discard an unfinished experiment, and begin it again."""
+    """Leave an unfinished experiment, and begin it again."""
 
-    HINT = "To start again, add --force."
+    HINT = "To start again, give -o another folder."
 
 
 class Undo(Action, frozen=True, tag="undo"):
-    """Take a side's setting off the machine."""
+    """Take a side's setting off the machine. No command is stored, so the user must give it again."""
 
     side: str
-    restore: str | None = None
+    by_restore: bool = False
+    """The experiment has a restore command, and so undoes the setting if it is started again."""
 
     @property
-    def command(self) -> str | None:
-        return self.restore
+    def hint(self) -> str:
+        return "Giving the experiment's command again does that too." if self.by_restore else ""
 
 
 class Compare(Action, frozen=True, tag="compare"):

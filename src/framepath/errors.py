@@ -16,6 +16,14 @@ class FramepathError(Exception):
         self.message, self.action = message, action
 
 
+class CommandError(FramepathError):
+    """What the user's command printed is shown, but never stored: it may hold a secret."""
+
+    def __init__(self, what: str, printed: str, advice: str, action: "Action | None" = None) -> None:
+        super().__init__(f'{what} It said: "{printed}" {advice}' if printed else f"{what} {advice}", action)
+        self.without_output = f"{what} {advice}"
+
+
 class UsageError(FramepathError):
     """The request itself is wrong, whatever the machine or the files."""
 

@@ -17,7 +17,17 @@ from framepath.errors import FramepathError
 PARTIAL_NAME = re.compile(r"\.framepath-(\d{1,9})(-\d+)?\.partial(-journal)?")
 RENAME_PATIENCE_S, RENAME_PAUSE_S = 3.0, 0.05
 
+STATE_VARIABLE = "FRAMEPATH_STATE_DIR"
+
 _serial = itertools.count()
+
+
+def private_folder() -> Path:
+    """For what an experiment must remember, and must not put where it would be shared. It may be absent."""
+    import platformdirs
+
+    given = os.environ.get(STATE_VARIABLE)
+    return Path(given) if given else platformdirs.user_state_path("framepath", appauthor=False) / "private"
 
 
 def _sweep(folder: Path) -> None:

@@ -1,9 +1,10 @@
 """Finding and ending processes, any of which may go, or refuse us, at any moment."""
 
+import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 import psutil
@@ -12,6 +13,13 @@ from psutil import Process
 POLL_S = 0.005
 # On Windows the child gets a hidden console of its own, which our Ctrl-C does not reach.
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+
+def environment(changes: Mapping[str, str | None]) -> dict[str, str]:
+    """Ours, for a child. None unsets a variable."""
+    # Windows ignores the case of a variable's name, and Python has ours in capitals.
+    named = {name.upper() if sys.platform == "win32" else name: value for name, value in changes.items()}
+    return {name: value for name, value in {**os.environ, **named}.items() if value is not None}
 
 
 def is_running(process: Process) -> bool:

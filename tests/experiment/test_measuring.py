@@ -1,6 +1,5 @@
 """Real experiments, kept short: how sides are switched, and what becomes of their processes."""
 
-import getpass
 import os
 import signal
 import subprocess
@@ -89,7 +88,7 @@ def measure(*plan, **given):
 def test_slices_switch_options_and_commands_in_one_worker():
     cpu = psutil.Process().cpu_affinity()[-1]
     slow = {
-        "run": f"{note('b')} && echo {Path.home()} {getpass.getuser()}",
+        "run": note("b"),
         "options": {"inject": {"cpu_processing": 5}, "pin_consumer": cpu},
     }
     said = measure(sides={"a": note("a"), "b": slow}, rounds=4, restore=note("restored"))
@@ -102,7 +101,7 @@ def test_slices_switch_options_and_commands_in_one_worker():
         None,
         [0, 1, 2, 3, 4],
     )
-    assert record.sides[1].run.endswith("echo ~ USER")
+    assert record.sides[1].run.startswith("echo #")
     (a,), (b,) = results.values()
     assert [block.long_visit for block in a.blocks] == [False, False, True, False, False]
 
@@ -140,7 +139,7 @@ def test_a_command_that_hangs_is_ended_with_its_tree_and_restore_runs():
         measure(
             sides={"a": note("a"), "b": python("holder.py")}, command_timeout="2s", restore=note("restored")
         )
-    assert noted() == ["a", "restored"]
+    assert (set(noted()[:-1]), noted()[-1]) == ({"a"}, "restored")
     assert held()
     assert not held_survivors()
 
@@ -157,7 +156,8 @@ def test_restore_gets_what_save_printed_and_applies_a_side_with_no_command():
     Path("plan.toml").write_text(f"save = 'echo before'\nrestore = '{note(saved)}'\n")
     with pytest.raises(FramepathError, match="status 1"):
         measure("plan.toml", sides=["as it is", "b=exit 1"])
-    assert noted() == ["before", "before"]
+    assert set(noted()) == {"before"}
+    assert len(noted()) > 1
 
 
 @pytest.mark.linux
@@ -166,6 +166,7 @@ def test_a_command_that_asks_for_a_password_stops_it():
     try:
         command = ["setsid", "--ctty", "--wait", sys.executable, "-m", "framepath"]
         arguments = "experiment", "-o", "out", "--side", "a=true", "--side", "b=read password </dev/tty"
+        arguments += "--backend", "none", "--signals", "10"
         with started(*arguments, command=command, stdin=theirs) as run:
             assert "side b stopped to ask for a password" in run.outcome(1)
     finally:
@@ -214,7 +215,7 @@ def test_a_background_load_runs_beside_a_run_and_is_never_taken_from_a_result():
         wait_until(lambda: len(held_survivors()) == 2)
         run.kill()
         wait_until(lambda: not held_survivors())
-    assert package.load("runs/run-001.framepath").settings.background.endswith("holder.py")
+    assert package.load("runs/run-001.framepath").settings.background.startswith("python")
     assert "Give --background again" in framepath("run", "-o", "runs", "--append", expect=2).stderr
     with pytest.raises(FramepathError, match="--background load ended by itself"):
         package.run(background="exit 0", only="baseline", blocks=1, **SHORT)

@@ -21,7 +21,9 @@ def schedule(*plan, **given):
 
 def test_several_vary_multiply_with_the_sides():
     plan = make_plan(
-        sides=["x=echo a=b", "y"], holds=["y=hog"], vary=["priority=all", "inject.cpu_processing=0,0.02"]
+        sides=["x=echo a=b", "y=echo y"],
+        holds=["y=hog"],
+        vary=["priority=all", "inject.cpu_processing=0,0.02"],
     )
     assert len(plan.sides) == 8
     first, last = plan.sides[0], plan.sides[-1]

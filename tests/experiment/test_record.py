@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import platform
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,17 @@ def test_a_known_path_goes_even_if_it_looks_like_a_word():
     assert without_paths("Can't write my secret: full.", Path("my secret")) == "Can't write PATH: full."
 
 
-def test_a_command_keeps_all_but_the_home_folder_and_the_user():
-    command = f"{Path.home() / 'tune'} --user {getpass.getuser().upper()} /sys/power"
-    assert without_identity(command) == f"{Path('~', 'tune')} --user USER /sys/power"
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Set Power mode to max", "Set Power mode to max"),
+        ("min/max clocks on gaming", "min/max clocks on gaming"),
+        (f"Run {Path.home() / 'tune'}", f"Run {Path('~', 'tune')}"),
+        (r"Open D:\Users\Max and /media/max/disk", r"Open D:\Users\USER and /media/USER/disk"),
+        ("Log in as max@gaming", "Log in as USER@HOST"),
+    ],
+)
+def test_a_name_goes_only_from_a_path_or_an_address(monkeypatch, text, kept):
+    monkeypatch.setattr(getpass, "getuser", lambda: "max")
+    monkeypatch.setattr(platform, "node", lambda: "gaming")
+    assert without_identity(text) == kept

@@ -39,7 +39,7 @@ def test_force_replaces_a_finished_experiment_only_once_the_new_one_has_a_round(
         measure(sides={"c": "exit 3", "d": "echo d"}, force=True)
     assert load_experiment("out").rounds == rounds
     measure(sides=["c", "d"], rounds=1, force=True)
-    assert sorted(path.name for path in Path("out").iterdir()) == ["1-c", "2-d", "experiment.json"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["1-c", "2-d", "experiment.json"]
 
 
 def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
@@ -81,8 +81,8 @@ def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
 def test_an_ending_in_mid_round_restores_and_the_same_call_goes_on(machine, switching, event, error, reason):
     env = {"MINE": "1"} if switching == "run" else {}
     plan = {"sides": {"a": "echo a", "b": {"run": "echo b", "env": env}}, "rounds": 4, "restore": "echo back"}
-    # Each side is tried once, so this is the second round's second visit.
-    machine.at_block(6, event)
+    # After each side's trial and the opening, this is the second round's second visit.
+    machine.at_block(10 if switching == "slice" else 7, event)
     with pytest.raises(error):
         measure(**plan)
     record, _, rounds = load_experiment("out")

@@ -123,7 +123,7 @@ def test_a_d3d12_run(pc, result):
 
 
 def test_an_experiment(pc, place):
-    sides = "--side", "one", "--side", "two=echo applied"
+    sides = "--side", "one=echo undone", "--side", "two=echo applied"
     folder = f"experiment {Path(place).name[:3]}"
     said = pc.framepath(
         "experiment", "-o", folder, *sides, "--for", "10s", "--headless", "--json", place=place

@@ -199,7 +199,11 @@ class FakeWorker(supervisor.WorkerProcess):
 
     def __init__(self, machine, job, env):
         visits = isinstance(job, messages.VisitsJob)
-        self.machine, self.job, self.env = machine, job.job if visits else job, dict(env)
+        self.machine, self.job, self.env = (
+            machine,
+            job.job if visits else job,
+            {name: value for name, value in env.items() if value is not None},
+        )
         self.inbox, self.requests = self, deque()
         self.messages = self._serve_visits() if visits else self._run()
         machine.jobs.append(self.job)

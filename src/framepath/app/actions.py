@@ -42,8 +42,8 @@ def with_steps(text: str, action: Action | None) -> str:
             return f"{text} To start again, delete this test."
         case actions.Import():
             return f"{text} If it is a game's log, give it back the name that it had."
-        case actions.Undo(restore=str(command)):
-            return f"{text} The command for that is: {command}"
+        case actions.Undo(by_restore=True):
+            return f"{text} Carrying on with the test, or running its plan again, does that too."
     return text
 
 

@@ -13,8 +13,8 @@ def still_applied(side: str, restore: str | None) -> Wording:
     return Wording(
         f"The setting of {side} may still be applied.",
         "The experiment ended without putting the machine back as it was.",
-        "Undo it." if restore else "Set it back yourself.",
-        Undo(side, restore),
+        f"Run its restore command ({restore})." if restore else "Set it back yourself.",
+        Undo(side, bool(restore)),
     )
 
 
@@ -27,6 +27,25 @@ def experiment_incomplete(rounds: int, planned: int, stop_reason: str | None, *,
         "Finish it: stopping at the first verdict finds false changes.",
         Resume(),
         value=rounds,
+    )
+
+
+def spills_over(settle_s: float) -> Reason:
+    return Reason(
+        "A setting seems to linger into the other sides' visits, so fast switching can't judge it.",
+        Experiment({"settle": f"{settle_s:g}s"}),
+    )
+
+
+@warning(Severity.CARE, rank=1)
+def lingers(reference: str, figure: str, shift_ms: float, settle_s: float) -> Wording:
+    """The reference moved once the other sides were applied. Its value is the seconds of settling to try."""
+    return Wording(
+        f"With {reference}, {figure} changed by {shift_ms:+.3f} ms once the other sides had been applied.",
+        "A setting lingers, or is not undone, so the sides look more alike than they are.",
+        f"Check that each setting is undone, and test again with {settle_s:g} s to settle after each switch.",
+        spills_over(settle_s).action,
+        value=settle_s,
     )
 
 

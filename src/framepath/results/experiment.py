@@ -1,11 +1,11 @@
 """An experiment's folder: one record, and for each side a subfolder of ordinary results.
 
-People share these folders, so the record is read with bounds, and its commands are only ever shown.
+People share these folders, so the record is read with bounds, and its commands and variables are sealed.
 A field may be added, with a default; none may be renamed or removed.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeAlias
 
@@ -18,9 +18,13 @@ from framepath.output import replacing
 from framepath.results.modes import BASELINE
 from framepath.results.reader import PathLike, load, result_paths
 from framepath.results.records import Duration, Result
+from framepath.results.sealing import programs_of, seal_background, seal_command, seal_value, without_output
 from framepath.version import __version__
 
 RECORD_NAME = "experiment.json"
+OPENINGS = "opening"
+"""The folder, within the reference's, of what was measured before any other side was applied."""
+LOST_RESULTS = "Some of its result files are missing."
 FORMAT = 1
 MAX_RECORD_BYTES = 2**22
 MAX_SIDES = 512
@@ -67,6 +71,10 @@ class ExperimentRecord(Struct, kw_only=True):
     settle_s: Duration = 0.05
     metrics: Annotated[tuple[Name, ...], Meta(max_length=1000)] = ()
     threshold: Name = "2%"
+    opened: bool = False
+    """Every start measured an opening, so a round counts only if one came before it."""
+    forced: bool = False
+    """Begun with --force, which is then part of the command that resumes it."""
     complete: bool = False
     stop_reason: Text | None = None
     applied: Name | None = None
@@ -110,7 +118,46 @@ def read_record(folder: PathLike) -> ExperimentRecord:
         raise FramepathError(f"{path} is damaged or cut short ({error}); get a fresh copy of it.") from error
     if record.format > FORMAT:
         raise FramepathError(f"{path} is in a newer format than this release's; upgrade framepath.")
-    return record
+    return sealed(record)
+
+
+def sealed(record: ExperimentRecord) -> ExperimentRecord:
+    """Applied to a new record, and to one that is read, since 1.1.0 stored whole commands."""
+    loads = list(dict.fromkeys(load for side in record.sides if (load := side.options.get("background"))))
+    programs = dict(zip(loads, programs_of(loads), strict=True))
+    names = {side.name: side.name for side in record.sides}
+    for side in record.sides:
+        if (load := side.options.get("background")) and seal_background(load) != load:
+            shorter = side.name.replace(f"background={load}", f"background={programs[load]}")
+            names[side.name] = side.name if shorter in names.values() else shorter
+    return replace(
+        record,
+        sides=[_sealed_side(side, names[side.name]) for side in record.sides],
+        restore=record.restore and seal_command(record.restore),
+        options=_sealed_options(record.options),
+        stop_reason=without_output(record.stop_reason),
+        applied=names.get(record.applied or "", record.applied),
+        next_side=names.get(record.next_side or "", record.next_side),
+    )
+
+
+def _sealed_side(side: SideRecord, name: str) -> SideRecord:
+    def names_side(variable: str, value: str) -> bool:
+        return value == name or f"{variable}={value}" in name
+
+    return replace(
+        side,
+        name=name,
+        run=side.run and seal_command(side.run),
+        hold=side.hold and seal_command(side.hold),
+        options=_sealed_options(side.options),
+        env={key: value if names_side(key, value) else seal_value(value) for key, value in side.env.items()},
+    )
+
+
+def _sealed_options(options: dict[str, str]) -> dict[str, str]:
+    load = options.get("background", "none")
+    return options if load == "none" else options | {"background": seal_background(load)}
 
 
 def write_record(folder: Path, record: ExperimentRecord) -> None:
@@ -120,6 +167,26 @@ def write_record(folder: Path, record: ExperimentRecord) -> None:
 
 def rounds_of(results: Sequence[Result]) -> set[int]:
     return {block.round for result in results for block in result.blocks if block.round is not None}
+
+
+def first_round(result: Result) -> int:
+    return min(rounds_of([result]), default=0)
+
+
+def openings_folder(folder: Path, record: ExperimentRecord) -> Path:
+    return folder / record.sides[0].folder / OPENINGS
+
+
+def load_openings(folder: Path, record: ExperimentRecord) -> list[Result]:
+    """The earliest first. Their blocks have the number of the round that came next."""
+    return [load(path) for path in result_paths(openings_folder(folder, record))]
+
+
+def whole_rounds(
+    record: ExperimentRecord, sides: Iterable[Sequence[Result]], openings: Sequence[Result]
+) -> set[int]:
+    first = min(map(first_round, openings), default=MAX_ROUNDS) if record.opened else 0
+    return {number for number in set.intersection(*map(rounds_of, sides)) if number >= first}
 
 
 def load_sides(folder: Path, record: ExperimentRecord) -> dict[str, list[Result]]:
@@ -133,10 +200,11 @@ def load_sides(folder: Path, record: ExperimentRecord) -> dict[str, list[Result]
 def load_experiment(folder: PathLike) -> StoredExperiment:
     record = read_record(folder)
     sides = load_sides(Path(folder), record)
-    whole = set.intersection(*map(rounds_of, sides.values()))
-    return StoredExperiment(
-        record, {name: _only(results, whole) for name, results in sides.items()}, sorted(whole)
-    )
+    whole = whole_rounds(record, sides.values(), load_openings(Path(folder), record))
+    if record.complete and len(whole) < record.planned_rounds:
+        record.complete, record.stop_reason = False, LOST_RESULTS
+    results = {name: _only(results, whole) for name, results in sides.items()}
+    return StoredExperiment(record, results, sorted(whole))
 
 
 def _only(results: Sequence[Result], rounds: set[int]) -> list[Result]:

@@ -16,22 +16,36 @@ PATH = re.compile(
     |(?<![\w:/\\.-])(?:[\w.-]+[\\/])+[\w.-]+\.[A-Za-z]\w*""",
     re.VERBOSE,
 )
+HOMES = r"(?:(?<=home[\\/])|(?<=users[\\/]))"
+
+
+def _user_name() -> str:
+    with suppress(OSError, KeyError, ImportError):
+        return getpass.getuser()
+    return ""
+
+
+def _without_word(text: str, word: str, stand_in: str, *, before: str = "", after: str = "") -> str:
+    pattern = rf"(?<![^\W_]){before}{re.escape(word)}{after}(?![^\W_])"
+    return re.sub(pattern, stand_in, text, flags=re.IGNORECASE) if word else text
 
 
 def without_identity(text: str) -> str:
-    """For a user's own words and commands: the home folder, the user's name and the host's are taken out."""
+    """For a user's own words. A name goes only from a path or an address, since it may be a common word."""
     text = text.encode(errors="replace").decode()
     with suppress(RuntimeError):
         if (home := Path.home()).name:
             pattern = r"[\\/]+".join(map(re.escape, re.split(r"[\\/]", str(home))))
             text = re.sub(rf"{pattern}(?![\w-])", "~", text, flags=re.IGNORECASE)
-    names = {"HOST": platform.node()}
-    with suppress(OSError, KeyError, ImportError):
-        names["USER"] = getpass.getuser()
-    for stand_in, name in names.items():
-        if name:
-            text = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", stand_in, text, flags=re.IGNORECASE)
-    return text
+    for stand_in, name in ("HOST", platform.node()), ("USER", _user_name()):
+        text = _without_word(text, name, stand_in, before=r"(?<=[\\/@])", after=r"(?=[\\/])")
+        text = _without_word(text, name, stand_in, before="(?<=@)" if stand_in == "HOST" else HOMES)
+    return re.sub(rf"(?<![^\W_]){re.escape(_user_name() or 'USER')}@", "USER@", text, flags=re.IGNORECASE)
+
+
+def without_names(text: str) -> str:
+    """The user's name and the host's go wherever they stand, as they did from all that 1.1.0 stored."""
+    return _without_word(_without_word(without_identity(text), platform.node(), "HOST"), _user_name(), "USER")
 
 
 def without_paths(text: str, *known: Path) -> str:
@@ -39,4 +53,4 @@ def without_paths(text: str, *known: Path) -> str:
     for path in known:
         for form in path.resolve(), path:
             text = re.sub(rf"(?<![\w/\\]){re.escape(str(form))}(?!\w)", "PATH", text)
-    return without_identity(PATH.sub("PATH", text))
+    return _without_word(without_identity(PATH.sub("PATH", text)), platform.node(), "HOST")

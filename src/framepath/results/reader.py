@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from framepath.actions import Import
 from framepath.errors import FramepathError
@@ -21,6 +22,7 @@ from framepath.results.file import APPLICATION_ID, COLUMN_DTYPE, FORMAT, MAX_BYT
 from framepath.results.marks import LATENCY_TABLES, MISSING, PERFORMANCE_TABLES, Table, empty_table
 from framepath.results.modes import LATENCY_MODES, MODES
 from framepath.results.records import Block, Result
+from framepath.results.sealing import seal_background, without_output
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Runs: TypeAlias = Result | PathLike | Sequence[Result | PathLike]
@@ -60,7 +62,8 @@ def load(path: PathLike) -> Result:
 
 
 def result_paths(folder: Path) -> list[Path]:
-    return sorted(folder.glob(f"*{SUFFIX}"))
+    # macOS keeps a file's attributes in a "._" file beside it, on a memory stick or in a zip.
+    return sorted(path for path in folder.glob(f"*{SUFFIX}") if not path.name.startswith("._"))
 
 
 def load_runs(source: Runs) -> list[Result]:
@@ -141,6 +144,10 @@ def _entry(rows: dict[str, bytes], name: str) -> bytes:
 
 def _assemble(records: dict[str, bytes], series: dict[str, bytes]) -> Result:
     result = msgspec.json.decode(_entry(records, "result"), type=Result)
+    # 1.1.0 stored the whole command, and its output if it failed.
+    if load := result.settings.background:
+        result.settings = replace(result.settings, background=seal_background(load))
+    result.stop_reason = without_output(result.stop_reason)
     count = msgspec.json.decode(_entry(records, "block_count"), type=int)
     if count > MAX_BLOCKS:
         raise ValueError(f"it has over {MAX_BLOCKS} blocks")

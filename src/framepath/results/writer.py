@@ -1,6 +1,7 @@
 """Writes a result, one transaction a block, so that every finished block survives whatever follows."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -17,9 +18,12 @@ from framepath.results.records import Result
 class ResultWriter:
     """Checks the path at once, and leaves it alone until the first `commit`."""
 
-    def __init__(self, path: Path, *, force: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, force: bool = False, make_room: Callable[[], object] | None = None
+    ) -> None:
+        """`make_room` moves away what is replaced. It is called once there is something new to keep."""
         check_output(path, force=force)
-        self.path = path
+        self.path, self.make_room = path, make_room
         self.created = False
 
     def commit(self, result: Result, *, again_from: int | None = None) -> None:
@@ -30,6 +34,8 @@ class ResultWriter:
             else:
                 with replacing(self.path) as partial:
                     self._write(partial, result)
+                    if self.make_room:
+                        self.make_room()
                     # SQLite would roll a killed run's journal back into the new file.
                     Path(f"{self.path.resolve()}-journal").unlink(missing_ok=True)
         except sqlite3.Error as error:

@@ -1,26 +1,31 @@
 """Runs the user's commands, holds their processes, and leaves none behind at any ending."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 import psutil
 
 from framepath.actions import Experiment
-from framepath.errors import FramepathError
+from framepath.errors import CommandError, FramepathError
 from framepath.events import raise_if_cancelled
 from framepath.processes import NO_CONSOLE_WINDOW
+from framepath.session.claims import Claim
 from framepath.session.process_tree import Command, ProcessTree
 
 TIMEOUT_S = 30.0
 POLL_S = 0.1
+# Windows allows a variable 32,767 characters.
+MAX_OUTPUT_BYTES = 32_000
 GUARDIAN_COMMAND = [sys.executable, "-P", "-m", "framepath.session.guardian"]
 SPINNER = [sys.executable, "-I", "-S", "-c", "while True: pass"]
 PASSWORD_ADVICE = "Run `sudo -v` just before framepath, or let the command run without one."
@@ -29,12 +34,13 @@ PASSWORD_ADVICE = "Run `sudo -v` just before framepath, or let the command run w
 class CommandRunner:
     """A guardian process is told what is running, and cleans up if we are killed."""
 
-    def __init__(self, timeout_s: float = TIMEOUT_S) -> None:
-        self.timeout_s = timeout_s
+    def __init__(self, timeout_s: float = TIMEOUT_S, claim: Claim | None = None) -> None:
+        """The guardian holds `claim` until it has cleaned up."""
+        self.timeout_s, self.claim = timeout_s, claim
         self.env: dict[str, str] = {}
         self.trees: dict[ProcessTree, str] = {}
         """Each with what a message calls it."""
-        self.restore_if_killed: dict[str, str | None] = {"restore": None, "folder": None}
+        self.restore_if_killed: dict[str, str | None] = {}
         self.guardian: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -47,17 +53,39 @@ class CommandRunner:
             if self.guardian and self.guardian.stdin:
                 with suppress(OSError):
                     self.guardian.stdin.close()
-                with suppress(subprocess.TimeoutExpired):
-                    self.guardian.wait(self.timeout_s)
+                _await_exit(self.guardian, self.timeout_s)
 
-    def if_killed(self, restore: str | None, folder: Path | None = None) -> None:
-        """The guardian runs `restore`, and notes in the experiment's folder that it did."""
-        self.restore_if_killed = {"restore": restore, "folder": str(folder.absolute()) if folder else None}
+    def if_killed(self, restore: str | None, folder: Path | None = None, saved: Path | None = None) -> None:
+        """The guardian runs `restore`, notes in the experiment's folder that it did, and deletes `saved`."""
+        paths = {"folder": folder, "saved": saved}
+        self.restore_if_killed = {name: str(path.absolute()) for name, path in paths.items() if path}
+        self.restore_if_killed["restore"] = restore
         self._tell_guardian()
 
-    def run(self, command: str, what: str, env: Mapping[str, str] = {}, *, cancellable: bool = True) -> str:
-        """Until it exits. Gives the last of what it printed."""
-        tree = self._start([command], what, env, held=False)
+    def output_of(self, command: str, what: str) -> str:
+        """Its standard output alone, as a shell's `$(...)` gives it. A single line loses its spaces too."""
+        with tempfile.TemporaryFile() as stdout:
+            self.run(command, what, stdout=stdout)
+            stdout.seek(0)
+            printed = stdout.read(MAX_OUTPUT_BYTES + 1)
+        if len(printed) > MAX_OUTPUT_BYTES or b"\0" in printed:
+            raise FramepathError(
+                f"{what} must print text of at most {MAX_OUTPUT_BYTES:,} bytes. Have it keep more in a file."
+            )
+        text = printed.decode("oem", "replace") if sys.platform == "win32" else os.fsdecode(printed)
+        return text.rstrip("\r\n") if "\n" in text.strip() else text.strip()
+
+    def run(
+        self,
+        command: str,
+        what: str,
+        env: Mapping[str, str | None] = {},
+        *,
+        cancellable: bool = True,
+        stdout: IO[bytes] | None = None,
+    ) -> None:
+        """Until it exits."""
+        tree = self._start([command], what, env, held=False, stdout=stdout)
         # Popen's own timed wait polls, which would put a pause of varying length before the slice.
         waiter = threading.Thread(target=tree.roots[0].wait, daemon=True)
         waiter.start()
@@ -68,15 +96,16 @@ class CommandRunner:
                     raise_if_cancelled()
                 self._refuse_prompt(tree)
                 if time.monotonic() > deadline_s:
-                    raise FramepathError(
-                        f"{what} did not finish in {self.timeout_s:g} s, and was ended.{_said(tree)} A "
-                        "program that keeps running must be a side's `hold`, and a slow one needs more time.",
+                    raise CommandError(
+                        f"{what} did not finish in {self.timeout_s:g} s, and was ended.",
+                        tree.last_words(),
+                        "A program that keeps running must be a side's `hold`, and a slow one needs more "
+                        "time.",
                         Experiment({"command_timeout": "TIME"}),
                     )
             if status := tree.roots[0].returncode:
                 advice = PASSWORD_ADVICE if "password" in tree.last_words().lower() else "Mend the command."
-                raise FramepathError(f"{what} failed with status {status}.{_said(tree)} {advice}")
-            words = tree.last_words()
+                raise CommandError(f"{what} failed with status {status}.", tree.last_words(), advice)
         except BaseException:
             with suppress(FramepathError):
                 self.end(tree)
@@ -84,9 +113,8 @@ class CommandRunner:
         tree.release()
         del self.trees[tree]
         self._tell_guardian()
-        return words
 
-    def hold(self, command: str, what: str, env: Mapping[str, str] = {}) -> ProcessTree:
+    def hold(self, command: str, what: str, env: Mapping[str, str | None] = {}) -> ProcessTree:
         return self._start([command], what, env, held=True)
 
     def hold_background(self, background: str) -> ProcessTree:
@@ -99,9 +127,10 @@ class CommandRunner:
         for tree, what in self.trees.items():
             self._refuse_prompt(tree)
             if (status := tree.failure()) is not None:
-                raise FramepathError(
-                    f"{what} ended by itself, with status {status}.{_said(tree)} It must keep running until "
-                    "framepath ends it: mend it, or repeat it in a loop."
+                raise CommandError(
+                    f"{what} ended by itself, with status {status}.",
+                    tree.last_words(),
+                    "It must keep running until framepath ends it: mend it, or repeat it in a loop.",
                 )
 
     def end(self, tree: ProcessTree) -> None:
@@ -129,13 +158,19 @@ class CommandRunner:
             )
 
     def _start(
-        self, commands: Sequence[Command], what: str, env: Mapping[str, str], *, held: bool
+        self,
+        commands: Sequence[Command],
+        what: str,
+        env: Mapping[str, str | None],
+        *,
+        held: bool,
+        stdout: IO[bytes] | None = None,
     ) -> ProcessTree:
         tree = ProcessTree(uuid.uuid4().hex)
         self.trees[tree] = what
         self._tell_guardian()
         try:
-            tree.start(commands, {**self.env, **env}, held=held)
+            tree.start(commands, {**self.env, **env}, held=held, stdout=stdout)
         except OSError as error:
             self.end(tree)
             raise FramepathError(f"{what} could not be started: {error.strerror}.") from error
@@ -143,7 +178,7 @@ class CommandRunner:
         return tree
 
     def _tell_guardian(self) -> None:
-        self.guardian = self.guardian or _start_guardian()
+        self.guardian = self.guardian or _start_guardian(self.claim)
         trees = [(tree.family.mark, tree.family.group) for tree in self.trees]
         state = {"trees": trees, "env": self.env, "timeout_s": self.timeout_s, **self.restore_if_killed}
         assert self.guardian.stdin
@@ -152,7 +187,7 @@ class CommandRunner:
             self.guardian.stdin.flush()
 
 
-def _start_guardian() -> "subprocess.Popen[bytes]":
+def _start_guardian(claim: Claim | None) -> "subprocess.Popen[bytes]":
     """Clear of the terminal's Ctrl-C, and of a signal to our group."""
     return subprocess.Popen(
         GUARDIAN_COMMAND,
@@ -161,8 +196,18 @@ def _start_guardian() -> "subprocess.Popen[bytes]":
         stderr=subprocess.DEVNULL,
         process_group=0,
         creationflags=NO_CONSOLE_WINDOW,
+        **(claim.for_child() if claim else {}),
     )
 
 
-def _said(tree: ProcessTree) -> str:
-    return f' It said: "{words}"' if (words := tree.last_words()) else ""
+def _await_exit(guardian: "subprocess.Popen[bytes]", timeout_s: float) -> None:
+    """Ctrl-C takes effect afterwards: only then is it known whether the user's setting is back."""
+    deadline_s, interrupt = time.monotonic() + timeout_s, None
+    while guardian.returncode is None and time.monotonic() < deadline_s:
+        try:
+            with suppress(subprocess.TimeoutExpired):
+                guardian.wait(POLL_S)
+        except KeyboardInterrupt as error:
+            interrupt = error
+    if interrupt:
+        raise interrupt

@@ -29,6 +29,8 @@ def guard() -> None:
     if state.get("restore"):
         env = os.environ | state["env"]
         subprocess.run(state["restore"], shell=True, env=env, timeout=state["timeout_s"], check=True)
+        if saved := state.get("saved"):
+            Path(saved).unlink(missing_ok=True)
         _note_restored(Path(state["folder"]))
 
 

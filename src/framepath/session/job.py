@@ -13,9 +13,9 @@ from framepath.errors import FramepathError, UsageError
 from framepath.measure.messages import Job, ReusedLoad
 from framepath.measure.plan import PRESETS
 from framepath.results.modes import DEFAULT_MODES, MODES, measures_latency
-from framepath.results.privacy import without_identity
 from framepath.results.reader import MAX_BLOCKS, PathLike, Runs, load_runs
 from framepath.results.records import Result, Settings
+from framepath.results.sealing import seal_background, without_digest
 from framepath.results.stages import INJECTABLE
 from framepath.session.game_options import cap_text, check_game, game_defaults
 from framepath.session.options import OPTION_OF_SETTING, OPTIONS, Options, flag
@@ -61,8 +61,8 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
 def _background(given: str | None, settings: Settings) -> str | None:
     if given is None and settings.background not in (None, "cpu"):
         raise UsageError(
-            f"The folder's runs had the background load {settings.background!r}, and a command is never "
-            "taken from a result. Give --background again."
+            f"The folder's runs had the background load `{without_digest(settings.background or '')}`, and a "
+            "command is never taken from a result. Give --background again."
         )
     return given or settings.background
 
@@ -91,7 +91,7 @@ def _given_settings(options: Mapping[str, Any]) -> dict[str, Any]:
             raise UsageError(
                 f"--background takes cpu, or a command of up to {MAX_LABEL_CHARACTERS} characters."
             )
-        given["background"] = background if background == "cpu" else without_identity(background)
+        given["background"] = seal_background(background)
     for stage, delay_ms in given.get("inject_ms", {}).items():
         if stage not in INJECTABLE:
             raise UsageError(f"--inject can't delay {stage!r}. Choose from {', '.join(INJECTABLE)}.")

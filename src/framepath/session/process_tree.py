@@ -14,11 +14,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import IO, Any, TypeAlias
 
 import psutil
 
-from framepath.processes import POLL_S, await_end, end_all, is_running, with_descendants
+from framepath.processes import POLL_S, await_end, end_all, environment, is_running, with_descendants
 
 Command: TypeAlias = str | list[str]
 """A text is the user's own command line, so their shell reads it."""
@@ -166,15 +166,27 @@ class ProcessTree:
         self.log = tempfile.TemporaryFile()  # noqa: SIM115
         self.roots: list[subprocess.Popen[bytes]] = []
 
-    def start(self, commands: Sequence[Command], env: Mapping[str, str], *, held: bool) -> None:
+    def start(
+        self,
+        commands: Sequence[Command],
+        env: Mapping[str, str | None],
+        *,
+        held: bool,
+        stdout: IO[bytes] | None = None,
+    ) -> None:
         """A held process's stdin is closed to end it, since we may not signal one that sudo started."""
         stdin = subprocess.PIPE if held else subprocess.DEVNULL
         for command in commands:
             shell = isinstance(command, str)
             popen = partial(
-                subprocess.Popen, command, shell=shell, stdin=stdin, stdout=self.log, stderr=self.log
+                subprocess.Popen,
+                command,
+                shell=shell,
+                stdin=stdin,
+                stdout=stdout or self.log,
+                stderr=self.log,
             )
-            self.roots.append(self.family.start(popen, {**os.environ, **env}))
+            self.roots.append(self.family.start(popen, environment(env)))
 
     def failure(self) -> int | None:
         """How it ended, once it has failed or nothing of it is left."""

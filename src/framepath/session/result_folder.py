@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from framepath.errors import FramepathError, UsageError
+from framepath.events import Tell
+from framepath.results.experiment import OPENINGS, RECORD_NAME, read_record
 from framepath.results.file import SUFFIX
 from framepath.results.reader import result_paths
+from framepath.results.replaced import set_aside, set_file_aside
+from framepath.results.writer import ResultWriter
 
 MAX_RUNS = 1000
 RUN_FILE = re.compile(rf"run-(\d+){re.escape(SUFFIX)}")
+SIDE_FOLDER = re.compile(r"\d+(-[a-z0-9-]*)?")
 
 
 def check_run_count(runs: int) -> None:
@@ -35,10 +42,29 @@ def next_run_path(folder: Path, after: Iterable[Path], digits: int = 3) -> Path:
     return folder / f"run-{max(numbers, default=0) + 1:0{digits}}{SUFFIX}"
 
 
-def discard(replaced: Iterable[Path]) -> None:
-    """Whatever --force removes goes through here, and only once there is something new to keep."""
-    for path in replaced:
-        path.unlink(missing_ok=True)
+def experiment_files(folder: Path) -> list[Path]:
+    """What we wrote of an experiment, the record last. Any other file in its folder is the user's."""
+    try:
+        names = [side.folder for side in read_record(folder).sides]
+    except FramepathError:
+        names = [path.name for path in sorted(folder.glob("*")) if SIDE_FOLDER.fullmatch(path.name)]
+    inner = (each for name in names for each in (folder / name / OPENINGS, folder / name))
+    # A shared folder's link must not lead us to files elsewhere.
+    ours = (each for each in inner if each.resolve() == folder.resolve() / each.relative_to(folder))
+    return [*(path for each in ours for path in run_paths(each)), folder / RECORD_NAME]
+
+
+def remove_emptied(paths: Iterable[Path], root: Path) -> None:
+    """The folders below `root` that held these files, where nothing else is in them."""
+    for path in paths:
+        with suppress(OSError):
+            for emptied in path.relative_to(root).parents[:-1]:
+                (root / emptied).rmdir()
+
+
+def file_writer(path: Path, tell: Tell, *, force: bool) -> ResultWriter:
+    """For a result that is in no folder of repeats."""
+    return ResultWriter(path, force=force, make_room=partial(set_file_aside, path, tell))
 
 
 class ResultFolder:
@@ -63,9 +89,13 @@ class ResultFolder:
     def next_path(self) -> Path:
         return next_run_path(self.path, self.kept)
 
-    def note_written(self, path: Path) -> None:
-        """The results that --force replaces are deleted only now that a new one is saved."""
-        if path not in self.kept:
+    def next_writer(self, tell: Tell) -> ResultWriter:
+        """The results that --force replaces are moved away only once it has a new one to save."""
+        path = self.next_path()
+
+        def make_room() -> None:
+            set_aside(self.replaced, self.path, tell)
             self.kept.append(path)
-        discard(old for old in self.replaced if old != path)
-        self.replaced = []
+            self.replaced = []
+
+        return ResultWriter(path, force=bool(self.replaced), make_room=make_room)

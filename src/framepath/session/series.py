@@ -11,9 +11,10 @@ from framepath.measure.messages import Job
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
 from framepath.results.writer import ResultWriter
+from framepath.session.claims import writing
 from framepath.session.job import load_of, make_job
 from framepath.session.options import Options
-from framepath.session.result_folder import ResultFolder, check_run_count
+from framepath.session.result_folder import ResultFolder, check_run_count, file_writer
 from framepath.session.supervisor import check_required, supervise
 
 
@@ -54,14 +55,12 @@ class Series:
 
     def add_run(self, tell: Tell) -> Result:
         folder = self.folder
-        writer = ResultWriter(folder.next_path(), force=bool(folder.replaced)) if folder else None
+        writer = folder.next_writer(tell) if folder else None
 
         def on_snapshot(result: Result) -> None:
             if not result.blocks:
                 name = folder.path if folder else "the series"
                 check_repeats([*self.results, result], f"With this run, {name}")
-            elif folder and writer:
-                folder.note_written(writer.path)
 
         result = measure(self.job, writer, tell, on_snapshot)
         self.results.append(result)
@@ -99,10 +98,12 @@ def run(
     path = None if output is None else Path(output)
     if runs is None and not append:
         job = make_job(options)
-        return measure(job, ResultWriter(path, force=force) if path else None, progress)
+        with writing(path):
+            return measure(job, file_writer(path, progress, force=force) if path else None, progress)
     count = 1 if runs is None else runs
     check_run_count(count)
-    series = Series(path, options, append=append, force=force)
-    for index in range(count):
-        series.add_run(as_part(progress, f"Run {index + 1} of {count}", index, count))
+    with writing(path):
+        series = Series(path, options, append=append, force=force)
+        for index in range(count):
+            series.add_run(as_part(progress, f"Run {index + 1} of {count}", index, count))
     return series.results

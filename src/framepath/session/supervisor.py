@@ -1,6 +1,5 @@
 """Starts a worker, keeps what it measures, and ends it if it falls silent."""
 
-import os
 import pickle
 import queue
 import signal
@@ -16,7 +15,7 @@ from typing import IO, Any, TypeVar
 from msgspec.structs import replace
 
 from framepath.actions import Measure
-from framepath.errors import FramepathError
+from framepath.errors import CommandError, FramepathError
 from framepath.events import Notice, Status, Tell, raise_if_cancelled, tell_nobody
 from framepath.measure import worker as worker_module
 from framepath.measure.messages import (
@@ -31,7 +30,7 @@ from framepath.measure.messages import (
     VisitsJob,
 )
 from framepath.presentmon.program import end_capture
-from framepath.processes import NO_CONSOLE_WINDOW, kill_all, with_descendants
+from framepath.processes import NO_CONSOLE_WINDOW, environment, kill_all, with_descendants
 from framepath.results.privacy import without_paths
 from framepath.results.records import Result
 from framepath.session.commands import CommandRunner
@@ -104,6 +103,8 @@ def with_tracer(job: Job, tell: Tell) -> Job:
 
 def stop_reason(error: BaseException, path: Path | None) -> str:
     text = error.message if isinstance(error, FramepathError) else str(error)
+    if isinstance(error, CommandError):
+        text = error.without_output
     return without_paths(text, *([path] if path else [])) or INTERRUPTED
 
 
@@ -127,7 +128,7 @@ def fit_to_share(result: Result, job: Job) -> Result:
 
 
 @contextmanager
-def started_worker(job: AnyJob, tell: Tell, env: Mapping[str, str] = {}) -> Iterator["WorkerProcess"]:
+def started_worker(job: AnyJob, tell: Tell, env: Mapping[str, str | None] = {}) -> Iterator["WorkerProcess"]:
     """It is ended on the way out, and what it printed is told."""
     with tempfile.TemporaryFile() as log:
         worker = WorkerProcess(job, log, env)
@@ -141,13 +142,13 @@ def started_worker(job: AnyJob, tell: Tell, env: Mapping[str, str] = {}) -> Iter
 
 
 class WorkerProcess:
-    def __init__(self, job: AnyJob, log: IO[bytes], env: Mapping[str, str]) -> None:
+    def __init__(self, job: AnyJob, log: IO[bytes], env: Mapping[str, str | None]) -> None:
         self.process = subprocess.Popen(
             WORKER_COMMAND,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env={**os.environ, **env},
+            env=environment(env),
             # Clear of Ctrl-C, since the supervisor ends it.
             start_new_session=True,
             creationflags=NO_CONSOLE_WINDOW,

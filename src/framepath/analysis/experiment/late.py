@@ -30,7 +30,7 @@ class LateEffect(NamedTuple):
     """The `--settle` that would let slices see it."""
 
 
-def _suspects(primary: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, float]]:
+def suspects(primary: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, float]]:
     """A median to look at, the one whose threshold it must pass, and its false-alarm rate."""
     for figure in primary:
         if figure.mode in LATENCY_MODES:
@@ -45,7 +45,7 @@ def _suspects(primary: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, float
 def find_late_effect(
     reference: Visits, side: Visits, primary: Sequence[Figure], threshold: Threshold, record: ExperimentRecord
 ) -> LateEffect | None:
-    for figure, whole, false_alarm in _suspects(primary):
+    for figure, whole, false_alarm in suspects(primary):
         in_slices, level_ms = side.difference(reference, figure), reference.value(whole)
         theirs, ours = reference.long_samples_ms(figure), side.long_samples_ms(figure)
         pairs = [

@@ -1,5 +1,6 @@
 """An experiment's rounds as a comparison, the same one that runs give."""
 
+import math
 from collections.abc import Sequence
 
 from framepath.analysis.comparison.conclusion import conclude
@@ -8,14 +9,19 @@ from framepath.analysis.comparison.focus import focus_on
 from framepath.analysis.comparison.result import Comparison, Contrast, Focus
 from framepath.analysis.comparison.threshold import Threshold, parse_threshold
 from framepath.analysis.experiment.late import find_late_effect
+from framepath.analysis.experiment.lingering import Spill, find_spill
 from framepath.analysis.experiment.visits import Visits
 from framepath.findings import Finding
 from framepath.findings import experiment as found
 from framepath.results.experiment import ExperimentRecord
+from framepath.results.records import Result
 
 
 def compare_rounds(
-    sides: Sequence[Visits], record: ExperimentRecord, warnings: Sequence[Finding]
+    sides: Sequence[Visits],
+    record: ExperimentRecord,
+    warnings: Sequence[Finding],
+    openings: Sequence[Result] = (),
 ) -> Comparison:
     reference, *others = sides
     threshold = parse_threshold(record.threshold)
@@ -23,9 +29,14 @@ def compare_rounds(
     named = {side.name: side for side in sides}
     summary = summarize_side(reference, focus.main)
     summary.complete = record.complete
+    contrasts = [_contrast(reference, side, focus, threshold, record) for side in others]
+    if spill := find_spill(openings, sides, focus.primary, threshold, record):
+        warnings = [*warnings, found.lingers(reference.name, spill.figure.phrase, *spill[1:])]
+        for contrast in contrasts:
+            _overrule(contrast, spill, threshold)
     return conclude(
         summary,
-        [_contrast(reference, side, focus, threshold, record) for side in others],
+        contrasts,
         focus=focus,
         threshold=threshold,
         between=lambda figure, first, second: measure_change(figure, named[first], named[second]).evidence,
@@ -33,6 +44,17 @@ def compare_rounds(
         round_s=_round_s(record),
         warnings=warnings,
     )
+
+
+def _overrule(contrast: Contrast, spill: Spill, threshold: Threshold) -> None:
+    """Unless the side clearly differs the same way even so: the spill can only understate that."""
+    change = contrast.changes.get(spill.figure.key)
+    if change and change.evidence and change.a:
+        least_ms = change.evidence.delta * math.copysign(1, spill.shift_ms) - change.evidence.half_width
+        if least_ms > threshold.of_figure(change.figure, change.a):
+            return
+    for change in contrast.changes.values():
+        change.reason = change.reason or found.spills_over(spill.settle_s)
 
 
 def _round_s(record: ExperimentRecord) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from framepath.analysis.comparison.result import EXIT_CODES, Comparison
 from framepath.analysis.comparison.threshold import parse_threshold
@@ -10,9 +11,10 @@ from framepath.analysis.experiment.visits import Visits
 from framepath.analysis.figures import Figure, find_figure
 from framepath.findings import Finding
 from framepath.findings import experiment as found
-from framepath.results.experiment import ExperimentRecord, StoredExperiment, load_experiment
+from framepath.results.experiment import ExperimentRecord, StoredExperiment, load_experiment, load_openings
 from framepath.results.reader import PathLike
 from framepath.results.records import Result
+from framepath.results.sealing import without_digest
 
 
 @dataclass
@@ -40,17 +42,19 @@ def check_question(metrics: Sequence[str], threshold: str) -> list[Figure]:
 
 def describe_experiment(source: StoredExperiment | PathLike) -> ExperimentSummary:
     record, results, rounds = source if isinstance(source, StoredExperiment) else load_experiment(source)
-    sides = [Visits(name, runs) for name, runs in results.items()]
+    openings = [] if isinstance(source, StoredExperiment) else load_openings(Path(source), record)
+    varies_delay = len({side.options.get("inject", "none") for side in record.sides}) > 1
+    sides = [Visits(name, runs, varies_delay=varies_delay) for name, runs in results.items()]
     warnings = list(_about_the_experiment(record, len(rounds)))
     if not all(side.runs for side in sides):
         return ExperimentSummary(record, len(rounds), None, warnings, None)
-    comparison = compare_rounds(sides, record, warnings)
+    comparison = compare_rounds(sides, record, warnings, openings)
     return ExperimentSummary(record, len(rounds), comparison, comparison.warnings, sides[0].side.first)
 
 
 def _about_the_experiment(record: ExperimentRecord, rounds: int) -> Iterator[Finding]:
     if record.applied:
-        yield found.still_applied(record.applied, record.restore)
+        yield found.still_applied(record.applied, record.restore and without_digest(record.restore))
     if not record.complete:
         by_hand = bool(record.next_side)
         yield found.experiment_incomplete(rounds, record.planned_rounds, record.stop_reason, by_hand=by_hand)

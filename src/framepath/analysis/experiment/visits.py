@@ -51,8 +51,10 @@ def change_in(reference: ByRound, side: ByRound) -> Estimate | None:
 class Visits:
     """A side's `Units`, where those are rounds."""
 
-    def __init__(self, name: str, results: Sequence[Result]) -> None:
+    def __init__(self, name: str, results: Sequence[Result], *, varies_delay: bool = False) -> None:
+        """With `varies_delay`, an injected delay is what the experiment is about, and no cause for doubt."""
         self.name = name
+        self.irrelevant = (*OF_SINGLE_RUNS, "injected") if varies_delay else OF_SINGLE_RUNS
         self.side = Side(name, [Run(result) for result in _only(results, long_visits=False)])
         """The ordinary visits, as repeats, for what `compare` asks of any side."""
         self.runs = [run.samples for run in self.side.runs]
@@ -106,7 +108,7 @@ class Visits:
         return too_few_signals_in_rounds(figure.statistic.samples_needed) if self.samples_ms(figure) else None
 
     def warnings(self) -> list[Finding]:
-        return [warning for warning in about_the_repeats(self.side) if warning.code not in OF_SINGLE_RUNS]
+        return [warning for warning in about_the_repeats(self.side) if warning.code not in self.irrelevant]
 
     def difference(self, reference: "Visits", figure: Figure, bias_ms: float = 0) -> Estimate | None:
         rounds = tuple(sorted(self.samples_ms(figure).keys() & reference.samples_ms(figure).keys()))

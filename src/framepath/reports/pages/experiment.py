@@ -25,6 +25,7 @@ from framepath.reports.pages.tables import record_table
 from framepath.reports.verdict.amounts import US_PER_MS
 from framepath.reports.verdict.headline import headline
 from framepath.results.reader import Runs
+from framepath.results.sealing import without_digest
 
 # With more rounds than this, the axis picks its own round numbers.
 MAX_NUMBERED_ROUNDS = 11
@@ -92,11 +93,12 @@ def _rounds(comparison: Comparison) -> Iterator[Section]:
 
 
 def _does(what: Mapping[str, str | Mapping[str, object] | None]) -> str:
-    said = (
-        f"{verb}: {each if isinstance(each, str) else ' '.join(f'{k}={v}' for k, v in each.items())}"
-        for verb, each in what.items()
-        if each
-    )
+    def text(each: str | Mapping[str, object]) -> str:
+        if isinstance(each, str):
+            return without_digest(each)
+        return " ".join(f"{name}={without_digest(str(value))}" for name, value in each.items())
+
+    said = (f"{verb}: {text(each)}" for verb, each in what.items() if each)
     return "; ".join(said) or "Nothing."
 
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from framepath.actions import Experiment
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
+from framepath.session.claims import Claim
 from framepath.session.commands import TIMEOUT_S, CommandRunner
 from framepath.session.experiment.folder import Folder
+from framepath.session.experiment.own_setting import keep_own_setting, tell_of_others
 from framepath.session.experiment.plan import Plan, PlannedSide
 from framepath.session.process_tree import ProcessTree
 from framepath.session.sudo import Sudo
 
 SAVED_VARIABLE = "FRAMEPATH_SAVED"
-# A no-op in both shells, so that a side with no command also starts a shell before its visit.
+# A no-op in both shells, so that every side starts as many shells before its visit.
 NOTHING = "exit 0"
 
 
@@ -25,17 +27,21 @@ class Applier:
         self.left_as: str | None = None
         """What to tell the user of the machine's state, if the experiment ends now."""
         self.has_commands = any(side.run for side in plan.sides)
+        runs = {side.run for side in plan.sides}
+        self.stacks = None in runs and len(runs) > 2
+        """Several sides each change something from how the machine was, so one could stay under the next."""
+        self.saved: Path | None = None
         self.background: tuple[str, ProcessTree] | None = None
 
     @contextmanager
     def applied(self, side: PlannedSide) -> Iterator[None]:
         """Its command runs even if it ran last, so that switching disturbs all sides alike."""
         self.sudo.renew()
-        # Without the restore, a side with no command would be measured as the side before it.
-        if command := side.run or (self.plan.restore if self.has_commands else None):
-            self._switch(side, command)
+        if self.stacks:
+            self._switch(side, None)
+            self._switch(side, side.run or NOTHING)
         elif self.has_commands:
-            self.commands.run(NOTHING, "The shell")
+            self._switch(side, side.run)
         self._switch_background((self.plan.options | side.options).get("background"))
         held = (
             self.commands.hold(side.hold, f"The held process of side {side.name}", side.env)
@@ -47,12 +53,13 @@ class Applier:
         if held:
             self.commands.end(held)
 
-    def _switch(self, side: PlannedSide, command: str) -> None:
+    def _switch(self, side: PlannedSide, command: str | None) -> None:
+        """With no command, by the restore."""
         before = f" Before it, {self.last_applied} was applied." if self.last_applied else ""
         self.folder.note_applied(side.name)
         self.left_as = f"{side.name}'s command did not finish, so it may be partly applied.{before}"
-        what = f"The command of side {side.name}" if side.run else "The restore command"
-        self.commands.run(command, what, side.env)
+        what = f"The command of side {side.name}" if command else "The restore command"
+        self.commands.run(command or self.plan.restore or NOTHING, what, side.env)
         self.last_applied, self.left_as = side.name, f"Setting {side.name} is left applied."
 
     def restore(self) -> None:
@@ -64,9 +71,24 @@ class Applier:
         except FramepathError:
             self.commands.if_killed(None)
             raise
+        try:
+            if self.saved:
+                self.saved.unlink(missing_ok=True)
+            self.folder.note_applied(None)
+        except FramepathError:
+            self.left_as = None
+            self.commands.if_killed(None)
+            raise
         self.commands.if_killed(None)
-        self.left_as = None
-        self.folder.note_applied(None)
+
+    def tell_if_left(self, tell: Tell) -> None:
+        """Only the user sees this, so it may hold the whole command."""
+        if not (self.left_as and self.folder.record.applied):
+            return
+        undo = f" To undo it, run: {self.plan.restore}" if self.plan.restore else ""
+        if (saved := self.commands.env.get(SAVED_VARIABLE)) is not None:
+            undo += f' ({SAVED_VARIABLE} was "{saved}".)'
+        tell(Notice(self.left_as + undo))
 
     def _switch_background(self, wanted: str | None) -> None:
         if self.background and self.background[0] != wanted:
@@ -77,44 +99,44 @@ class Applier:
 
 
 @contextmanager
-def applying(plan: Plan, folder: Folder, tell: Tell, *, may_ask: bool) -> Iterator[Applier]:
+def applying(plan: Plan, folder: Folder, claim: Claim, tell: Tell, *, may_ask: bool) -> Iterator[Applier]:
     """At every ending, the held processes are ended, and then `restore` runs."""
-    with CommandRunner(plan.seconds("command_timeout") or TIMEOUT_S) as commands:
-        applier = Applier(plan, commands, folder)
-        if (
-            applier.has_commands
-            and not plan.restore
-            and (bare := [side.name for side in plan.sides if not side.run])
-        ):
-            tell(
-                Notice(
-                    f"Side {bare[0]} has no command, so it is measured with whatever the side before it "
-                    "set. If the other commands change something, give it one that undoes them, or give "
-                    "a restore command.",
-                    Experiment({"restore": "COMMAND"}),
-                )
-            )
-        if may_ask:
-            applier.sudo.ask(tell)
-        if plan.save:
-            commands.env[SAVED_VARIABLE] = commands.run(plan.save, "The save command")
-        if plan.restore:
-            commands.if_killed(plan.restore, folder.path)
-        failed = True
+    commands = CommandRunner(plan.seconds("command_timeout") or TIMEOUT_S, claim)
+    applier = Applier(plan, commands, folder)
+    try:
+        with commands:
+            tell_of_others(folder.path, tell)
+            if may_ask:
+                applier.sudo.ask(tell)
+            if plan.save:
+                own = commands.output_of(plan.save, "The save command")
+                if plan.restore:
+                    own, applier.saved = keep_own_setting(plan.save, own, folder.path, tell)
+                commands.env[SAVED_VARIABLE] = own
+            if plan.restore:
+                commands.if_killed(plan.restore, folder.path, applier.saved)
+            with _restored(applier, tell):
+                yield applier
+    finally:
+        # After a second Ctrl-C it is the guardian that restored, and that noted it.
+        folder.read_applied()
+        applier.tell_if_left(tell)
+
+
+@contextmanager
+def _restored(applier: Applier, tell: Tell) -> Iterator[None]:
+    failed = True
+    try:
+        yield
+        failed = False
+    finally:
         try:
-            yield applier
-            failed = False
-        finally:
             try:
-                try:
-                    commands.end_all()
-                finally:
-                    applier.restore()
-            except FramepathError as error:
-                # An earlier error is the one that stopped the experiment, so it is the one that is raised.
-                if not failed:
-                    raise
-                tell(Notice(str(error)))
+                applier.commands.end_all()
             finally:
-                if applier.left_as:
-                    tell(Notice(applier.left_as))
+                applier.restore()
+        except FramepathError as error:
+            # An earlier error is the one that stopped the experiment, so it is the one that is raised.
+            if not failed:
+                raise
+            tell(Notice(str(error)))

@@ -18,6 +18,7 @@ UNSTEADY = ("boot_id", "timer_resolution_ms", "gpu_interrupt_affinity")
 def _facts(result: Result) -> dict[str, object]:
     refresh_hz = result.presentation.refresh_hz
     facts = asdict(result.system) | {"refresh_hz": refresh_hz and round(refresh_hz)}
+    facts |= {"backend": result.workload.backend, "workload_revision": result.workload.revision}
     return {name: value for name, value in facts.items() if name not in UNSTEADY and value is not None}
 
 
@@ -39,6 +40,27 @@ def _how_to_set(side: PlannedSide) -> str:
     return f"{(side.manual or 'Set it').rstrip('.')}."
 
 
+class MachineChangedError(FramepathError):
+    def __init__(self, change: str) -> None:
+        self.found = f"The machine is no longer the same: {change}."
+        super().__init__(f"{self.found} The visits would not compare, so put that back.", StartOver())
+
+
+def _changes(side: PlannedSide, now: Result, earlier: Sequence[Result]) -> dict[str, str]:
+    """Since the side was first measured, in words, by the fact's name."""
+    facts = _facts(now)
+    return {
+        name: f"{name} is {_text(facts[name])}, and was {_text(value)} when {side.name} was first measured"
+        for name, value in (_facts(earlier[0]) if earlier else {}).items()
+        if facts.get(name, value) != value
+    }
+
+
+def check_same_machine(side: PlannedSide, now: Result, earlier: Sequence[Result]) -> None:
+    if changes := _changes(side, now, earlier):
+        raise MachineChangedError(next(iter(changes.values())))
+
+
 def check_change_was_made(
     plan: Plan, index: int, now: Result, earlier: Sequence[Sequence[Result]], tell: Tell
 ) -> None:
@@ -49,22 +71,14 @@ def check_change_was_made(
         for other, results in zip(plan.sides, earlier, strict=True)
         if results and other.manual != side.manual
     ]
-    for name, value in (_facts(earlier[index][0]) if earlier[index] else {}).items():
-        if facts.get(name, value) == value:
-            continue
-        found = f"{name} is {_text(facts[name])}, and was {_text(value)} when {side.name} was first measured"
+    for name, found in _changes(side, now, earlier[index]).items():
         if alike := [other.name for other, theirs in others if theirs.get(name) == facts[name]]:
             raise FramepathError(
                 f"The change was not made: {found}. The machine is still set as for {alike[0]}. "
                 f"{_how_to_set(side)}",
                 Resume(),
             )
-        tell(
-            Notice(
-                f"The machine has changed: {found}. If you didn't mean that, the visits don't compare.",
-                StartOver(),
-            )
-        )
+    check_same_machine(side, now, earlier[index])
     if not (earlier[index] or side.expect) and (
         alike := [other.name for other, theirs in others if theirs == facts]
     ):

@@ -19,20 +19,30 @@ from framepath.results.experiment import (
     ExperimentRecord,
     SideRecord,
     is_experiment,
+    load_openings,
     load_sides,
+    openings_folder,
     read_record,
-    rounds_of,
+    sealed,
+    whole_rounds,
     write_record,
 )
-from framepath.results.privacy import without_identity
+from framepath.results.privacy import without_identity, without_names
 from framepath.results.reader import result_paths
 from framepath.results.records import Result
+from framepath.results.replaced import set_aside
 from framepath.results.writer import ResultWriter
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Schedule
 from framepath.session.experiment.vary import option_text
 from framepath.session.options import OPTIONS
-from framepath.session.result_folder import check_folder, discard, next_run_path, run_paths
+from framepath.session.result_folder import (
+    check_folder,
+    experiment_files,
+    next_run_path,
+    remove_emptied,
+    run_paths,
+)
 
 # What must be the same for an experiment to go on, and what the user calls it.
 FIXED = {
@@ -64,7 +74,7 @@ def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
         # The number keeps folders apart where letter case doesn't, and clear of names that Windows reserves.
         folder = "-".join([str(number), *re.findall("[a-z0-9]+", name.lower())])[:48].rstrip("-")
         run, hold, manual = map(_scrubbed, (side.run, side.hold, side.manual))
-        env = {variable: _scrubbed(value) or "" for variable, value in side.env.items()}
+        env = {variable: _scrubbed(value) or "" for variable, value in side.env.items() if value is not None}
         sides.append(
             SideRecord(
                 name=name,
@@ -77,7 +87,7 @@ def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
             )
         )
     long_rounds = [one for one in schedule.rounds if one.long]
-    return ExperimentRecord(
+    record = ExperimentRecord(
         created_utc=datetime.now(UTC).isoformat(timespec="seconds"),
         label=plan.options.get("label", "").encode(errors="replace").decode(),
         sides=sides,
@@ -93,38 +103,84 @@ def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
         settle_s=schedule.settle_s,
         metrics=tuple(plan.metrics),
         threshold=plan.threshold,
+        opened=schedule.opens,
     )
+    return sealed(record)
+
+
+def _setup(side: SideRecord) -> object:
+    """What makes it the same side. Names are compared as 1.1.0 stored them."""
+    options = {key: without_names(text) for key, text in side.options.items() if key != "background"}
+    return without_names(side.name), options, sorted(side.env), "background" in side.options
+
+
+def _commands(side: SideRecord) -> object:
+    values = (side.env[variable] for variable in sorted(side.env))
+    texts = side.run, side.hold, side.manual, side.options.get("background"), *values
+    return [without_names(text or "") for text in texts]
 
 
 class Folder:
     def __init__(
-        self, path: Path, plan: Plan, schedule: Schedule, tell: Tell, *, append: bool, force: bool
+        self,
+        path: Path,
+        plan: Plan,
+        schedule: Schedule,
+        tell: Tell,
+        *,
+        append: bool,
+        force: bool,
+        may_resume: bool = True,
     ) -> None:
-        """Changes nothing that is there yet."""
+        """Changes nothing that is there yet, unless --force meets a record that can't be read."""
         check_folder(path, append=append, force=force)
-        self.path, self.record = path, record_of(plan, schedule)
+        self.path, self.tell, self.record = path, tell, replace(record_of(plan, schedule), forced=force)
+        self.results: list[list[Result]] = [[] for _ in plan.sides]
+        self.openings: list[Result] = []
+        self.unsaved_opening: Result | None = None
+        self.replaced: ExperimentRecord | None = None
+        self.resumed = False
+        if old := self._old_record(force=force):
+            self._take_over(old, append=append, force=force, may_resume=may_resume)
+        elif any(result_paths(path / name) for name in ["", *(side.folder for side in self.record.sides)]):
+            raise FramepathError(f"{path} holds results that are no experiment's. Give -o another name.")
         self.stored_names = {
             side.name: stored.name for side, stored in zip(plan.sides, self.record.sides, strict=True)
         }
-        self.results: list[list[Result]] = [[] for _ in plan.sides]
-        self.replaced: ExperimentRecord | None = None
-        if is_experiment(path):
-            self._take_over(read_record(path), tell, append=append, force=force)
-        elif any(result_paths(path / name) for name in ["", *(side.folder for side in self.record.sides)]):
-            raise FramepathError(f"{path} holds results that are no experiment's. Give -o another name.")
         check_output(path / RECORD_NAME, force=True)
 
-    def _take_over(self, old: ExperimentRecord, tell: Tell, *, append: bool, force: bool) -> None:
+    def _old_record(self, *, force: bool) -> ExperimentRecord | None:
+        if not is_experiment(self.path):
+            return None
+        try:
+            return read_record(self.path)
+        except FramepathError as error:
+            if not force:
+                raise FramepathError(f"{error} Or replace the experiment with --force.") from error
+        self._set_aside()
+        return None
+
+    def _take_over(self, old: ExperimentRecord, *, append: bool, force: bool, may_resume: bool) -> None:
         if old.applied:
             text = f"Setting {old.applied} may still be applied: the last experiment here did not restore it."
-            tell(Notice(text))
+            self.tell(Notice(text))
         self.record.applied = old.applied
         measured = any(result_paths(self.path / side.folder) for side in old.sides)
         changed = self._change_from(old, commands_may_differ=append)
-        if force or (changed and not measured):
+        # "The same command goes on" holds for a command that had --force in it, too.
+        same_command = may_resume and old.forced and not (changed or old.complete)
+        if (force and not same_command) or (changed and not measured):
             self.replaced = old if measured else None
+            for path in () if measured else experiment_files(self.path)[:-1]:
+                # The opening of an experiment that never had a round.
+                path.unlink()
+                remove_emptied([path], self.path)
             return
-        if old.complete:
+        self.results = list(load_sides(self.path, old).values())
+        self.openings = load_openings(self.path, old)
+        lost = len(whole_rounds(old, self.results, self.openings)) < old.planned_rounds
+        to_restore = old.applied and self.record.restore
+        if old.complete and (changed or not (lost or to_restore)):
             raise FramepathError(
                 f"{self.path} holds a finished experiment. See it with `framepath show`, replace it with "
                 "--force, or give -o another name."
@@ -135,25 +191,31 @@ class Folder:
                 f"{self.path} holds an unfinished experiment that differs in its {changed}. Resume it with "
                 f"the same command, replace it with --force, or give -o another name.{mended}"
             )
+        self.resumed, pairs = True, zip(self.record.sides, old.sides, strict=True)
         self.record = replace(
-            self.record, created_utc=old.created_utc, next_side=old.next_side, next_step=old.next_step
+            self.record,
+            sides=[replace(side, name=was.name, folder=was.folder) for side, was in pairs],
+            complete=old.complete and not lost,
+            **{
+                key: getattr(old, key)
+                for key in ("created_utc", "next_side", "next_step", "opened", "forced")
+            },
         )
-        self.results = list(load_sides(self.path, old).values())
 
     def _change_from(self, old: ExperimentRecord, *, commands_may_differ: bool) -> str | None:
-        def without_commands(record: ExperimentRecord) -> list[SideRecord]:
-            return [replace(side, run=None, hold=None, manual=None) for side in record.sides]
-
-        if without_commands(old) != without_commands(self.record):
+        # 1.1.0 measured a side with no command even where nothing had undone the others'.
+        unsound = not old.restore and len({bool(side.run) for side in old.sides}) > 1
+        if unsound or list(map(_setup, old.sides)) != list(map(_setup, self.record.sides)):
             return "sides"
         changed = (name for key, name in FIXED.items() if getattr(old, key) != getattr(self.record, key))
-        return next(changed, None if commands_may_differ or old.sides == self.record.sides else "commands")
+        same = list(map(_commands, old.sides)) == list(map(_commands, self.record.sides))
+        return next(changed, None if commands_may_differ or same else "commands")
 
     def has_results(self) -> bool:
         return not self.replaced and any(result_paths(self.path / side.folder) for side in self.record.sides)
 
     def whole_rounds(self) -> set[int]:
-        return set.intersection(*map(rounds_of, self.results))
+        return whole_rounds(self.record, self.results, self.openings)
 
     def save_record(self) -> None:
         """An experiment that --force replaces keeps its own record until there is something new to show."""
@@ -166,18 +228,37 @@ class Folder:
             self.record.applied = name
             self.save_record()
 
+    def read_applied(self) -> None:
+        with suppress(FramepathError):
+            self.record.applied = read_record(self.path).applied
+
+    def _set_aside(self) -> None:
+        files = experiment_files(self.path)
+        set_aside(files, self.path, self.tell)
+        remove_emptied(files, self.path)
+
     def drop_replaced(self) -> None:
-        for side in self.replaced.sides if self.replaced else ():
-            folder = self.path / side.folder
-            # A shared folder's link must not lead us to delete elsewhere.
-            discard([] if folder.is_symlink() else run_paths(folder))
-            with suppress(OSError):
-                folder.rmdir()
         if self.replaced:
+            # What the new experiment has applied is nothing to do with the old one.
+            write_record(self.path, self.replaced)
+            self._set_aside()
             self.replaced = None
             self.save_record()
+        if opening := self.unsaved_opening:
+            self.unsaved_opening = None
+            self._writer(openings_folder(self.path, self.record)).commit(opening)
+
+    def save_opening(self, opening: Result) -> None:
+        """At once, since the opening of a quick resumption comes while the other sides may linger."""
+        if opening.blocks:
+            self.unsaved_opening = opening
+            if not self.replaced:
+                self.drop_replaced()
 
     def new_writer(self, side: int) -> ResultWriter:
         self.drop_replaced()
-        folder = self.path / self.record.sides[side].folder
+        return self._writer(self.path / self.record.sides[side].folder)
+
+    @staticmethod
+    def _writer(folder: Path) -> ResultWriter:
         return ResultWriter(next_run_path(folder, run_paths(folder), digits=4))

@@ -25,22 +25,30 @@ def _within(tell: Tell, name: str, done: float) -> Tell:
 
 
 def measure_runs(session: ExperimentSession, rounds: Sequence[Round]) -> None:
-    session.tell_length(rounds, sum(_try(session, side, rounds[0]) for side in range(len(session.jobs))))
+    session.tell_length(
+        rounds, len(session.jobs) * _try(session, 0, rounds[0], session.opening_visits(rounds))
+    )
+    for side in range(1, len(session.jobs)):
+        _try(session, side, rounds[0])
     for one in rounds:
         for side in one.order:
             _run(session, side, one)
 
 
-def _try(session: ExperimentSession, side: int, one: Round) -> float:
+def _try(session: ExperimentSession, side: int, one: Round, opening: Sequence[Round] = ()) -> float:
     """Gives the time that a visit takes beside its signals."""
     tell = _within(session.tell, f"Trying {session.plan.sides[side].name}", 0)
     started_s = time.monotonic()
     with session.applied(side), session.worker(side) as worker:
         worker.receive(Snapshot, tell)
-        session.share_load([session.try_side(worker, side, one.modes[0], tell)])
+        described = session.try_side(worker, side, one.modes[0], tell)
+        session.share_load([described])
+        blocks = [session.visit(worker, side, each, each.modes[0], tell)[1] for each in opening]
         worker.send(Finish(()))
         worker.let_exit()
-    return time.monotonic() - started_s - session.schedule.settle_s - TRIAL_SIGNALS / SIGNALS_PER_S
+    session.folder.save_opening(replace(described, blocks=blocks))
+    measuring_s = sum(map(session.schedule.seconds, opening)) + TRIAL_SIGNALS / SIGNALS_PER_S
+    return time.monotonic() - started_s - session.schedule.settle_s - measuring_s
 
 
 def _run(session: ExperimentSession, side: int, one: Round) -> None:

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from framepath.actions import Experiment
 from framepath.errors import FramepathError, UsageError
 from framepath.results.experiment import MAX_NAME_CHARACTERS, MAX_SIDES, MAX_TEXT_CHARACTERS
 from framepath.results.machine import System
@@ -36,7 +37,8 @@ class PlannedSide(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True)
     restart: bool = True
     """Whether the change by hand acts only after a restart."""
     options: dict[str, Any] = {}
-    env: dict[str, str] = {}
+    env: dict[str, str | None] = {}
+    """None unsets a variable."""
     expect: dict[str, str | bool | int | float] = {}
     """Facts of the machine that show that this side is set."""
 
@@ -67,7 +69,7 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
             listed += [(f"{side.name}: run", side.run), (f"{side.name}: hold", side.hold)]
             listed += [(f"{side.name}: background", side.options.get("background"))]
             # A variable such as LD_PRELOAD, or another PresentMon, runs code as surely as a command does.
-            listed += [(f"{side.name}: env", f"{name}={value}") for name, value in side.env.items()]
+            listed += [(f"{side.name}: env", f"{name}={value or ''}") for name, value in side.env.items()]
             listed += [(f"{side.name}: presentmon", side.options.get("presentmon"))]
         listed += [("presentmon", self.options.get("presentmon")), ("restore", self.restore)]
         return [
@@ -226,8 +228,8 @@ def _check(plan: Plan) -> None:
         for variable, value in side.env.items():
             if (
                 not re.fullmatch(r"[^=\0]{1,100}", variable)
-                or "\0" in value
-                or len(value) > MAX_TEXT_CHARACTERS
+                or "\0" in (value or "")
+                or len(value or "") > MAX_TEXT_CHARACTERS
             ):
                 raise UsageError(
                     f"Side {side.name} can't set the variable {variable!r} to that. Mend its env."
@@ -245,3 +247,10 @@ def _check(plan: Plan) -> None:
             )
     for key in TIME_LIMITS_S:
         plan.seconds(key)
+    bare, setting = ([side.name for side in plan.sides if bool(side.run) == has] for has in (False, True))
+    if bare and setting and not plan.restore:
+        raise UsageError(
+            f"Side {bare[0]} has no command, so it would be measured with {setting[0]} still applied. Add a "
+            f"restore command that undoes {setting[0]}, or give {bare[0]} such a command of its own.",
+            Experiment({"restore": "COMMAND"}),
+        )

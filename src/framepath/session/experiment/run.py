@@ -17,7 +17,9 @@ from framepath.reports.subject import summarize
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
 from framepath.results.modes import BASELINE, GAME, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
+from framepath.session.claims import Claim, writing
 from framepath.session.experiment.applying import applying
+from framepath.session.experiment.facts import MachineChangedError
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.fresh_runs import (
     ask_for_next,
@@ -27,6 +29,7 @@ from framepath.session.experiment.fresh_runs import (
     tell_what_is_left,
     visits_left,
 )
+from framepath.session.experiment.own_setting import whole_machine
 from framepath.session.experiment.plan import Plan, Sides, Vary, make_plan
 from framepath.session.experiment.schedule import Schedule, make_schedule, switching_of
 from framepath.session.experiment.slices import measure_slices
@@ -85,7 +88,24 @@ def run_experiment(
 ) -> None:
     """Measures what is left of the experiment in `path`; with manual sides, up to the next change."""
     schedule, jobs = prepare(plan)
-    folder = Folder(path, plan, schedule, tell, append=append, force=force)
+    jobs = [job._replace(started_by=started_by) for job in jobs]
+    with whole_machine(tell) as claim, writing(path):
+        folder = Folder(path, plan, schedule, tell, append=append, force=force)
+        try:
+            _measure(plan, schedule, jobs, folder, claim, tell)
+        except MachineChangedError as error:
+            # A script that always gives --force must not be stuck with rounds that it can't add to.
+            if not (force and folder.resumed) or schedule.switching == "boot":
+                raise
+            tell(Notice(f"{error.found} So the experiment begins again."))
+            folder = Folder(path, plan, schedule, tell, append=False, force=True, may_resume=False)
+            _measure(plan, schedule, jobs, folder, claim, tell)
+
+
+def _measure(
+    plan: Plan, schedule: Schedule, jobs: list[Job], folder: Folder, claim: Claim, tell: Tell
+) -> None:
+    path = folder.path
     by_hand = schedule.switching == "boot"
     if by_hand and visits_left(schedule, folder) and not is_set(schedule, folder):
         ask_for_next(plan, schedule, folder, tell)
@@ -94,8 +114,7 @@ def run_experiment(
     rounds = [one for one in schedule.rounds if one.number not in whole]
     folder.save_record()
     try:
-        with applying(plan, folder, tell, may_ask=started_by is None) as applier:
-            jobs = [job._replace(started_by=started_by) for job in jobs]
+        with applying(plan, folder, claim, tell, may_ask=jobs[0].started_by is None) as applier:
             session = ExperimentSession(plan, schedule, jobs, folder, applier, tell)
             session.share_load([result for results in folder.results for result in results])
             if rounds and by_hand:
@@ -105,7 +124,7 @@ def run_experiment(
             if by_hand and visits_left(schedule, folder):
                 ask_for_next(plan, schedule, folder, tell)
                 return
-            if by_hand:
+            if by_hand and rounds:
                 tell_what_is_left(folder, tell)
             folder.record.complete, folder.record.next_side, folder.record.next_step = True, None, None
             folder.save_record()
@@ -114,7 +133,7 @@ def run_experiment(
             folder.record.stop_reason = stop_reason(error, path)[:MAX_TEXT_CHARACTERS]
             with suppress(FramepathError):
                 folder.save_record()
-        if folder.has_results() and not by_hand:
+        if folder.has_results() and not (by_hand or isinstance(error, MachineChangedError)):
             action = None if folder.record.complete else Resume()
             tell(Notice(f"The rounds that were finished are in {path}.", action))
         raise

@@ -8,6 +8,7 @@ from framepath.errors import UsageError
 from framepath.measure.plan import SETTLE_DOWN_S
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import MAX_ROUNDS
+from framepath.results.modes import measures_latency
 from framepath.results.records import Settings
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.vary import BY_SLICE
@@ -44,6 +45,8 @@ class Schedule(NamedTuple):
     settle_s: float
     signals: int
     """Of an ordinary visit, for each mode."""
+    opens: bool = False
+    """Whether the reference is first measured alone, which shows a setting that lingers."""
 
     def seconds(self, one: Round) -> float:
         """Of one side's visit, without the switching."""
@@ -115,7 +118,8 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], settings: Settings) -> Sch
     for number, (its_modes, signals, long) in enumerate(kinds):
         order = _balanced(manuals, number) if switching == "boot" else _shuffled(sides, settings.seed, number)
         rounds.append(Round(number, its_modes, order, signals, long))
-    schedule = Schedule(switching, rounds, 0, settle_s, rounds[0].signals)
+    opens = may_act_late(plan) and switching != "boot" and measures_latency(modes)
+    schedule = Schedule(switching, rounds, 0, settle_s, rounds[0].signals, opens)
     return schedule._replace(duration_s=round(sides * sum(map(schedule.seconds, rounds)), 3))
 
 

@@ -72,16 +72,20 @@ class Recording:
 
 def measure_slices(session: ExperimentSession, rounds: Sequence[Round]) -> None:
     sides, tell = range(len(session.jobs)), session.tell
-    switching_s = sum(_try_commands(session, side) for side in sides) + len(sides) * SLICE_OVERHEAD_S
+    switching_s = len(sides) * (_try_commands(session, 0) + SLICE_OVERHEAD_S)
     calibrating = needs_load(session.jobs[0].settings.modes)
     session.tell_length(rounds, switching_s, STARTING_S + CALIBRATING_S * calibrating + switching_s)
     with session.worker(0) as worker:
         # The load is calibrated under the reference.
         with session.applied(0):
             worker.receive(Snapshot, tell)
+        with session.applied(0):
+            described = [session.try_side(worker, 0, rounds[0].modes[0], tell)]
+        _measure_opening(session, worker, described[0], rounds)
         tell(Status("Trying each side", 0))
-        described = []
-        for side in sides:
+        for side in sides[1:]:
+            if session.plan.sides[side].hold:
+                _try_commands(session, side)
             with session.applied(side):
                 described.append(session.try_side(worker, side, rounds[0].modes[0], tell))
         recording = Recording(session, described)
@@ -112,8 +116,19 @@ def measure_slices(session: ExperimentSession, rounds: Sequence[Round]) -> None:
     check_required(recording.results[0])
 
 
+def _measure_opening(
+    session: ExperimentSession, worker: WorkerProcess, described: Result, rounds: Sequence[Round]
+) -> None:
+    blocks = []
+    for one in session.opening_visits(rounds):
+        session.tell(Status(f"Measuring {session.plan.sides[0].name} alone", 0))
+        with session.applied(0):
+            blocks.append(session.visit(worker, 0, one, one.modes[0], session.tell, opening=True)[1])
+    session.folder.save_opening(replace(described, blocks=blocks))
+
+
 def _try_commands(session: ExperimentSession, side: int) -> float:
-    """Before any window covers the terminal. Gives the time that switching to the side takes."""
+    """Gives the time that switching to the side takes."""
     started_s = time.monotonic()
     waiting_s = HOLD_TRIAL_S if session.plan.sides[side].hold else 0
     with session.applied(side):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from framepath.errors import UsageError
+from framepath.results.sealing import programs_of
 from framepath.session.options import OPTIONS, flag, parse_delays_ms
 
 # These switch between two blocks of one worker. The others need a new process or swap chain.
@@ -38,7 +39,7 @@ OTHER_TYPES: dict[str, tuple[type, ...]] = {
 class Variant(NamedTuple):
     name: str
     options: dict[str, Any]
-    env: dict[str, str]
+    env: dict[str, str | None]
 
 
 def _option(key: str, where: str, *, shared: bool) -> str:
@@ -112,11 +113,18 @@ def _axis(key: str, given: object) -> list[Variant]:
         )
     head, _, part = key.partition(".")
     if head == "env" and part:
-        return [Variant(f"{part}={text}", {}, {} if text == "none" else {part: text}) for text in texts]
+        return [Variant(f"{part}={text}", {}, {part: None if text == "none" else text}) for text in texts]
     name = _option(head if head == "inject" else key, "--vary", shared=False)
     shown = flag(name).removeprefix("--") + (f".{part}" if part else "")
     texts = [one for text in texts for one in (_all(name) if text.lower() == "all" else [text])]
-    return [Variant(f"{shown}={text}", {name: _value(name, part, text)}, {}) for text in texts]
+    # A side's name is stored, and a command's arguments and a file's folders must not be.
+    names = programs_of(texts) if name == "background" else texts
+    if OPTIONS[name].kind == "path":
+        names = programs_of([f'"{text}"' for text in texts])
+    return [
+        Variant(f"{shown}={short}", {name: _value(name, part, text)}, {})
+        for short, text in zip(names, texts, strict=True)
+    ]
 
 
 def _all(name: str) -> list[str]:

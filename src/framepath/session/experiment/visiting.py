@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from framepath.events import Notice, Tell
 from framepath.measure.messages import Describe, Job, Snapshot, Visit, VisitsJob
+from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Block, Result
 from framepath.session.experiment.applying import Applier
-from framepath.session.experiment.facts import check_expected
+from framepath.session.experiment.facts import check_expected, check_same_machine
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Round, Schedule
@@ -19,6 +20,7 @@ from framepath.session.job import load_of
 from framepath.session.supervisor import WorkerProcess, fit_to_share, started_worker, with_tracer
 
 TRIAL_SIGNALS = 10
+OPENING_S, MAX_OPENING_VISITS = 3.0, 4
 
 
 def duration_text(seconds: float) -> str:
@@ -46,6 +48,7 @@ class ExperimentSession:
             # It must be ready for what any side asks, and for all their blocks.
             traced = any(other.settings.trace for other in self.jobs)
             blocks = (len(self.schedule.rounds) + 1) * len(self.jobs)
+            blocks += len(self.opening_visits(self.schedule.rounds))
             job = job._replace(settings=replace(job.settings, trace=traced, priority="normal", blocks=blocks))
         return started_worker(VisitsJob(with_tracer(job, self.tell)), self.tell, self.plan.sides[side].env)
 
@@ -60,9 +63,9 @@ class ExperimentSession:
         )
 
     def visit(
-        self, worker: WorkerProcess, side: int, one: Round, mode: str, tell: Tell
+        self, worker: WorkerProcess, side: int, one: Round, mode: str, tell: Tell, *, opening: bool = False
     ) -> tuple[Result, Block]:
-        settings, defer_screen = self.jobs[side].settings, self.defers_screen(mode)
+        settings, defer_screen = self.jobs[side].settings, self.defers_screen(mode) and not opening
         worker.send(
             Visit(settings, mode, one.number, self.schedule.settle_s, one.signals, one.long, defer_screen)
         )
@@ -85,7 +88,21 @@ class ExperimentSession:
         worker.send(Describe(self.jobs[side].settings))
         result = self.receive(worker, side, tell).result
         check_expected(self.plan.sides[side], result)
+        if self.schedule.switching != "boot":
+            check_same_machine(self.plan.sides[side], result, self.folder.results[side])
         return result
+
+    def opening_visits(self, rounds: Sequence[Round]) -> list[Round]:
+        """Of the reference, before any other side is applied. Each is numbered as the first of `rounds`."""
+        modes = dict.fromkeys(mode for one in rounds for mode in one.modes if mode in LATENCY_MODES)
+        visit_s = self.schedule.settle_s + self.schedule.signals / SIGNALS_PER_S
+        count = min(max(round(OPENING_S / visit_s), 1), MAX_OPENING_VISITS) if self.schedule.opens else 0
+        # The mode of the first rounds comes last, nearest to the visits that it is compared with.
+        return [
+            Round(rounds[0].number, (mode,), (0,), self.schedule.signals)
+            for mode in reversed(modes)
+            for _ in range(count)
+        ]
 
     def name_of(self, one: Round) -> str:
         return f"Round {one.number + 1} of {len(self.schedule.rounds)}{' (long)' if one.long else ''}"
@@ -96,6 +113,7 @@ class ExperimentSession:
 
     def tell_length(self, rounds: Sequence[Round], switching_s: float, starting_s: float = 0) -> None:
         """`switching_s` is what a round takes beside its signals."""
+        starting_s += sum(map(self.schedule.seconds, self.opening_visits(rounds)))
         seconds = starting_s + sum(
             len(self.jobs) * self.schedule.seconds(one) + switching_s for one in rounds
         )

@@ -14,11 +14,11 @@ from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, 
 from framepath.output import check_output
 from framepath.results.records import Result
 from framepath.results.survey import Ability
-from framepath.results.writer import save
+from framepath.session.claims import writing
 from framepath.session.recording.chime import chime
 from framepath.session.recording.game import Game, check_command
 from framepath.session.recording.logger import Logger
-from framepath.session.result_folder import ResultFolder, check_run_count
+from framepath.session.result_folder import ResultFolder, check_run_count, file_writer
 
 MIN_LENGTH_S, MAX_LENGTH_S = 1, 3600
 # Games compile shaders for minutes before their first frame.
@@ -78,15 +78,13 @@ def record(
     game, results = Game(plan.process), list[Result]()
 
     def keep(result: Result) -> None:
-        path = folder.next_path() if folder else output
-        save(result, path, force=force)
+        (folder.next_writer(tell) if folder else file_writer(output, tell, force=force)).commit(result)
         results.append(result)
-        if folder:
-            folder.note_written(path)
 
     if not plan.command and not game.is_running():
         raise FramepathError(f"No program {plan.process} is running. Start the game, or check its name.")
     with (
+        writing(output),
         tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as scratch,
         ExitStack() as stack,
     ):
