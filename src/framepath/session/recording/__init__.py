@@ -3,8 +3,8 @@
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -71,7 +71,7 @@ def record(
     output: Path, plan: RecordOptions, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
 ) -> list[Result]:
     """Saves each run as it ends. With `plan.runs` or `append`, `output` is a folder."""
-    _check(plan)
+    check_recording(plan)
     count = plan.runs or 1
     folder = ResultFolder(output, append=append, force=force) if plan.runs or append else None
     check_output(folder.next_path() if folder else output, force=force)
@@ -81,22 +81,11 @@ def record(
         (folder.next_writer(tell) if folder else file_writer(output, tell, force=force)).commit(result)
         results.append(result)
 
-    if not plan.command and not game.is_running():
-        raise FramepathError(f"No program {plan.process} is running. Start the game, or check its name.")
-    with (
-        writing(output),
-        tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as scratch,
-        ExitStack() as stack,
-    ):
-        logger = _open_logger(game, Path(scratch), plan)
-        stack.callback(_leave, game, plan, tell)
-        stack.callback(logger.close)
-        logger.start(plan.command)
-        _await_frames(game, logger, plan, tell)
+    with writing(output), drawing(game, plan, tell) as logger:
         for index in range(count):
             tell_run = as_part(tell, f"Run {index + 1} of {count}", index, count) if count > 1 else tell
             tell_run(Status(f"Starting in {plan.delay_s:g} s", 0))
-            if not _wait(plan.delay_s, game):
+            if not wait_in_game(plan.delay_s, game):
                 break
             _run(game, logger, plan, keep, tell_run, may_be_empty=bool(results))
     if not results:
@@ -106,11 +95,28 @@ def record(
     return results
 
 
-def _check(plan: RecordOptions) -> None:
+@contextmanager
+def drawing(game: Game, plan: RecordOptions, tell: Tell) -> Iterator[Logger]:
+    """From the game's first frame. At the end, a game that we launched is asked to close, or waited for."""
+    if not plan.command and not game.is_running():
+        raise FramepathError(f"No program {plan.process} is running. Start the game, or check its name.")
+    with (
+        tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as scratch,
+        ExitStack() as stack,
+    ):
+        logger = _open_logger(game, Path(scratch), plan)
+        stack.callback(_leave, game, plan, tell)
+        stack.callback(logger.close)
+        logger.start(plan.command)
+        _await_frames(game, logger, plan, tell)
+        yield logger
+
+
+def check_recording(plan: RecordOptions) -> None:
     if sys.platform != "win32" and (plan.process or not plan.command):
         raise UsageError(
             "On Linux the game must be started under MangoHud, so give its command after --, without "
-            "--process: framepath record -o game.framepath -- ./game"
+            "--process, as in: -- ./game"
         )
     if not plan.command and not plan.process:
         raise UsageError("Name a running game with --process NAME, or give its command after --.")
@@ -156,7 +162,7 @@ def _await_frames(game: Game, logger: Logger, plan: RecordOptions, tell: Tell) -
     game.look()
 
 
-def _wait(seconds: float, game: Game, attend: Callable[[], None] = lambda: None) -> bool:
+def wait_in_game(seconds: float, game: Game, attend: Callable[[], None] = lambda: None) -> bool:
     """False if the game closed meanwhile."""
     deadline_s = time.monotonic() + seconds
     while game.is_running():
@@ -186,7 +192,7 @@ def _run(
     stopped: BaseException | None = None
     logger.begin()
     try:
-        stop_reason = None if _wait(plan.length_s, game, logger.attend) else GAME_CLOSED
+        stop_reason = None if wait_in_game(plan.length_s, game, logger.attend) else GAME_CLOSED
     except (KeyboardInterrupt, CancelledError) as error:
         stopped, stop_reason = error, "It was cancelled."
     except FramepathError as error:
@@ -219,4 +225,4 @@ def _leave(game: Game, plan: RecordOptions, tell: Tell) -> None:
     ):
         # Steam counts the game as running for as long as its command does.
         tell(Status("Waiting for the game to close", 1))
-        _wait(float("inf"), game)
+        wait_in_game(float("inf"), game)

@@ -24,8 +24,9 @@ def check_command(command: Sequence[str]) -> None:
 
 
 class Game:
-    def __init__(self, name: str | None) -> None:
-        """With a `name` or PID, only processes that have it are the game."""
+    def __init__(self, name: str | None, env: Mapping[str, str | None] = {}) -> None:
+        """With a `name` or PID, only processes that have it are the game. `env` changes ours for a launch."""
+        self.env = {key: value for key, value in {**os.environ, **env}.items() if value is not None}
         self.name = name
         self.launched: subprocess.Popen[bytes] | None = None
         self.family: set[psutil.Process] = set()
@@ -42,7 +43,7 @@ class Game:
         try:
             self.launched = subprocess.Popen(
                 command,
-                env=env,
+                env=env or self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -3,7 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from framepath.errors import FramepathError
 from framepath.results.records import Result
+
+
+class NoFramesError(FramepathError):
+    """The game drew nothing, as it does while paused or minimised."""
 
 
 class Logger(Protocol):

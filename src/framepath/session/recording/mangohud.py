@@ -1,7 +1,7 @@
 """Records on Linux, by launching the game under MangoHud.
 
-From 0.6.9 it writes each row at once, so it logs all along and a run is a stretch of its file. Before that
-it writes only when told to stop, and nothing if the game exits, so it is stopped and started every few seconds.
+From 0.6.9 it writes each row at once, so it logs all along and a run is a stretch of its file. An older one
+writes only when told to stop, and nothing if the game exits, so it is stopped and started every few seconds.
 """
 
 import re
@@ -24,7 +24,7 @@ from framepath.results.records import Result
 from framepath.session.importing import read_captures
 from framepath.session.recording import flatpak
 from framepath.session.recording.game import Game
-from framepath.session.recording.logger import Logger
+from framepath.session.recording.logger import Logger, NoFramesError
 from framepath.session.recording.mangohud_config import environment
 
 assert sys.platform != "win32"
@@ -62,7 +62,7 @@ def open_logger(game: Game, folder: Path, command: Sequence[str]) -> Logger:
 
 
 def _launch(game: Game, command: Sequence[str], folder: Path, options: Mapping[str, object]) -> None:
-    env = environment(command, folder, options)
+    env = environment(command, folder, options, game.env)
     if flatpak.runs_flatpak(command):
         game.launch(flatpak.with_mangohud(command, folder, env["MANGOHUD_CONFIGFILE"]), env)
     else:
@@ -97,7 +97,7 @@ def _heading(lines: list[bytes]) -> list[bytes]:
 
 def _import(log: Path, heading: list[bytes], rows: list[bytes]) -> Result:
     if len(rows) < 2:
-        raise FramepathError(NO_FRAMES)
+        raise NoFramesError(NO_FRAMES)
     # Under the log's own name, which says the game.
     run = log.parent / "run" / log.name
     run.parent.mkdir(exist_ok=True)
@@ -198,7 +198,7 @@ class Prompting:
         if self.logging:
             self._save(b":logging=0;")
         if not (self.logging and (logs := _logs(self.folder))):
-            raise FramepathError(NO_FRAMES)
+            raise NoFramesError(NO_FRAMES)
         lines = [line for log in logs for line in log.read_bytes().split(b"\n")[:-1]]
         rows, parts = _joined(lines)
         result = _import(logs[0], _heading(lines), rows)
