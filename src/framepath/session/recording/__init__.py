@@ -71,7 +71,7 @@ def record(
     output: Path, plan: RecordOptions, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
 ) -> list[Result]:
     """Saves each run as it ends. With `plan.runs` or `append`, `output` is a folder."""
-    check_recording(plan)
+    check_options(plan)
     count = plan.runs or 1
     folder = ResultFolder(output, append=append, force=force) if plan.runs or append else None
     check_output(folder.next_path() if folder else output, force=force)
@@ -112,7 +112,7 @@ def drawing(game: Game, plan: RecordOptions, tell: Tell) -> Iterator[Logger]:
         yield logger
 
 
-def check_recording(plan: RecordOptions) -> None:
+def check_options(plan: RecordOptions) -> None:
     if sys.platform != "win32" and (plan.process or not plan.command):
         raise UsageError(
             "On Linux the game must be started under MangoHud, so give its command after --, without "
