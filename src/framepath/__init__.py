@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from framepath.results.records import Result
     from framepath.session.experiment.run import experiment
     from framepath.session.importing import import_capture
+    from framepath.session.pacing import pacing
     from framepath.session.series import run
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "export",
     "import_capture",
     "load",
+    "pacing",
     "report",
     "run",
     "summarize",
@@ -40,6 +42,7 @@ _MODULES = {
     "Result": "framepath.results.records",
     "compare": "framepath.reports.subject",
     "load": "framepath.results.reader",
+    "pacing": "framepath.session.pacing",
     "run": "framepath.session.series",
     "summarize": "framepath.reports.subject",
 }

@@ -76,6 +76,17 @@ class Experiment(Action, frozen=True, tag="experiment"):
         return _options_hint(self.options) or f"See: {self.COMMAND}"
 
 
+class FindCap(Action, frozen=True, tag="find_cap"):
+    """Find the frame cap with the least lag."""
+
+    like: bool = False
+    """For a model of a recorded game."""
+
+    @property
+    def command(self) -> str:
+        return f"framepath pacing -o {'my-game --like CAPTURE' if self.like else 'pacing'}"
+
+
 class AddRuns(Action, frozen=True, tag="add_runs"):
     HINT = "Use --append."
     total: int | None = None

@@ -232,7 +232,11 @@ class FakeWorker(supervisor.WorkerProcess):
         self.modes = tuple(mode for mode in MODES if mode in settings.modes)
         if machine.shows(settings):
             self.result.presentation = Presentation(
-                status="ok", source="wayland", present_mode=present_mode_of(settings), refresh_hz=60.0
+                status="ok",
+                source="wayland",
+                present_mode=present_mode_of(settings),
+                refresh_hz=60.0,
+                offered_modes=("mailbox", "fifo"),
             )
         if settings.backend == "none":
             self.result.workload, self.result.gpu_clock = Workload(no_gpu_reason=NO_GPU), None

@@ -13,6 +13,7 @@ from framepath.cli import (
     experiment,
     export,
     import_,
+    pacing,
     record,
     report,
     run,
@@ -54,6 +55,7 @@ app.command("run")(run.run)
 app.command("show")(show.show)
 app.command("compare")(compare.compare)
 app.command("experiment")(experiment.experiment)
+app.command("pacing")(pacing.pacing)
 app.command("report")(report.report)
 app.command("export")(export.export)
 app.command("import")(import_.import_capture)

@@ -55,6 +55,7 @@ class NoBackend:
     adapter = None
     clock = None
     has_present_timing = False
+    offered_modes: tuple[PresentMode, ...] = ()
     commands = NoCommands()
 
     def __init__(self, reason: str) -> None:

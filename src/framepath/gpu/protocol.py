@@ -81,6 +81,8 @@ class Backend(Protocol):
     profile: Profile
     has_present_timing: bool
     """Whether the driver has it. A window's surface may still lack it."""
+    offered_modes: tuple[PresentMode, ...]
+    """Those of the window, once one is attached."""
     instances: Words
     """The frame's data, a row a particle, in memory that the GPU reads."""
 

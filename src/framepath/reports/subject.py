@@ -11,6 +11,7 @@ from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.experiment.summary import ExperimentSummary, describe_experiment
+from framepath.analysis.pacing.summary import PacingSummary, describe_pacing
 from framepath.analysis.public import Json
 from framepath.analysis.repeats.facts import check_repeats
 from framepath.analysis.repeats.sides import sides_in
@@ -21,10 +22,12 @@ from framepath.reports.page import Page
 from framepath.reports.pages.capture import capture_page
 from framepath.reports.pages.comparison import comparison_page
 from framepath.reports.pages.experiment import experiment_page
+from framepath.reports.pages.pacing import pacing_page
 from framepath.reports.pages.repeats import repeats_page
 from framepath.reports.pages.run import run_page
 from framepath.reports.verdict.keys import comparison_json, experiment_json
-from framepath.results.experiment import is_experiment
+from framepath.reports.verdict.pacing import pacing_json
+from framepath.results.experiment import PACING, is_experiment, load_experiment
 from framepath.results.file import SUFFIX
 from framepath.results.reader import Runs, load_runs
 from framepath.results.records import Result
@@ -37,6 +40,7 @@ PAGES: dict[type, Callable[[Any, Any], Page]] = {
     Spread: repeats_page,
     Comparison: comparison_page,
     ExperimentSummary: experiment_page,
+    PacingSummary: pacing_page,
 }
 
 
@@ -54,6 +58,8 @@ class Subject:
     def as_json(self) -> Json | list[Json]:
         """As `show --json` prints it."""
         summary = self.summary
+        if isinstance(summary, PacingSummary):
+            return pacing_json(summary)
         if isinstance(summary, ExperimentSummary):
             return experiment_json(summary)
         return comparison_json(summary) if isinstance(summary, Comparison) else summary.as_json()
@@ -79,7 +85,9 @@ def subject_of(sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshol
 
 def _read(source: Runs) -> Subject:
     if isinstance(source, str | os.PathLike) and is_experiment(source):
-        return Subject(describe_experiment(source), [], [source])
+        stored = load_experiment(source)
+        describe = describe_pacing if stored.record.purpose == PACING else describe_experiment
+        return Subject(describe(stored), [], [source])
     results = load_runs(source)
     named = isinstance(source, str | os.PathLike)
     if isinstance(source, Result) or (named and not os.path.isdir(str(source))):  # noqa: PTH112

@@ -10,7 +10,7 @@ from rich.console import Console
 
 ABSENT = "-"
 FORMULA_STARTS = ("=", "+", "-", "@")
-SPELLINGS = {"µ": "u", "±": "+/-", "×": "x"}
+SPELLINGS = {"µ": "u", "±": "+/-", "×": "x", "█": "#"}
 SPELLED = "framepath_spelled"
 """For a stream's `errors`: "12 ?s" would lose its unit where the encoding has no µ."""
 

@@ -26,6 +26,7 @@ OPENINGS = "opening"
 """The folder, within the reference's, of what was measured before any other side was applied."""
 LOST_RESULTS = "Some of its result files are missing."
 FORMAT = 1
+PACING = "pacing"
 MAX_RECORD_BYTES = 2**22
 MAX_SIDES = 512
 MAX_ROUNDS = 2500
@@ -53,6 +54,8 @@ class ExperimentRecord(Struct, kw_only=True):
     framepath_version: Name = __version__
     created_utc: Name | None = None
     label: Text = ""
+    purpose: Name | None = None
+    """Of a ready-made experiment, such as PACING."""
     sides: Annotated[list[SideRecord], Meta(min_length=2, max_length=MAX_SIDES)]
     """The first is the reference."""
     restore: Text | None = None

@@ -11,6 +11,8 @@ class Presentation(Struct, kw_only=True, frozen=True):
     reason: str | None = None
     upper_bound: bool = False
     present_mode: str | None = None
+    offered_modes: tuple[str, ...] | None = None
+    """The present modes that the display has, the default first."""
     presentmon_running: bool = False
     presentmon_mode: str | None = None
     presentmon_version: str | None = None

@@ -57,6 +57,8 @@ class Settings(Struct, kw_only=True, frozen=True):
     cpu_ms: float | None = None
     like: str | None = None
     """What the capture whose GPU times the frames follow is called."""
+    like_fps: Duration | None = None
+    """That game's own average rate."""
 
 
 class Workload(Struct, kw_only=True, frozen=True):

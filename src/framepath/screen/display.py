@@ -166,6 +166,7 @@ def _open(
     placed = not (settings.windowed and window.wayland_handles())
     display.facts = Presentation(
         present_mode=mode,
+        offered_modes=backend.offered_modes,
         session_type=desktop.session_type,
         compositor=desktop.compositor,
         monitor=window.monitor.name if placed else None,

@@ -18,6 +18,7 @@ from framepath.results.records import Result, Settings
 from framepath.results.sealing import seal_background, without_digest
 from framepath.results.stages import INJECTABLE
 from framepath.session.game_options import cap_text, check_game, game_defaults
+from framepath.session.like import read_model
 from framepath.session.options import OPTION_OF_SETTING, OPTIONS, Options, flag
 
 MAX_SIGNALS_PER_BLOCK = 500_000
@@ -36,10 +37,14 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
     """`earlier` are the runs that this one is appended to: it takes their settings, label and load."""
     if unknown := options.keys() - OPTIONS.keys():
         raise UsageError(f"There is no option {min(unknown)}. There are: {', '.join(OPTIONS)}.")
-    given = _given_settings(options)
+    given, like = _given_settings(options), options.get("like")
+    if model := None if like is None else read_model(like):
+        given |= {"like": model.name, "like_fps": model.fps}
     if earlier:
         settings = earlier[0].settings
         _check_unchanged(given, settings)
+        if settings.like and not model:
+            raise UsageError(f"The folder's runs follow a capture of {settings.like}. Give --like again.")
     else:
         blocks, signals = PRESETS[given.get("preset", Settings().preset)]
         defaults = {"blocks": blocks, "signals": signals} | game_defaults(given)
@@ -55,7 +60,8 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
     # A command line that is not in the terminal's encoding would otherwise fail the first commit.
     label = label.encode(errors="replace").decode()
     load, presentmon = _load(options.get("load_from"), earlier), _presentmon(options.get("presentmon"))
-    return Job(settings, label, load, presentmon, background=_background(options.get("background"), settings))
+    job = Job(settings, label, load, presentmon, background=_background(options.get("background"), settings))
+    return job._replace(gpu_times_ms=model.gpu_times_ms) if model else job
 
 
 def _background(given: str | None, settings: Settings) -> str | None:

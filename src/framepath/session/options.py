@@ -79,6 +79,10 @@ class Options(TypedDict, total=False):
     ]
     gpu_ms: Annotated[float | None, Option("Game: a frame's GPU time (8.33).", "MS", "decimal")]
     cpu_ms: Annotated[float | None, Option("Game: a frame's CPU time (3).", "MS", "decimal")]
+    like: Annotated[
+        str | PathLike[str] | None,
+        Option("Game: follow the GPU times of this capture or log.", "CAPTURE", "path"),
+    ]
     pin_consumer: Annotated[int | None, Option("Keep the frame's thread on this CPU.", "CPU", "number")]
     priority: Annotated[Priority | None, _one_of(Priority, "The measuring process's priority.")]
     background: Annotated[

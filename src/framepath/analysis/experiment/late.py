@@ -8,7 +8,7 @@ import numpy as np
 
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.experiment.visits import Visits
-from framepath.analysis.figures import Figure, figure_at
+from framepath.analysis.figures import MS, Figure, figure_at
 from framepath.analysis.welch import Estimate
 from framepath.results.experiment import ExperimentRecord
 from framepath.results.marks import Floats
@@ -33,7 +33,7 @@ class LateEffect(NamedTuple):
 def suspects(primary: Sequence[Figure]) -> Iterator[tuple[Figure, Figure, float]]:
     """A median to look at, the one whose threshold it must pass, and its false-alarm rate."""
     for figure in primary:
-        if figure.mode in LATENCY_MODES:
+        if figure.mode in LATENCY_MODES and figure.unit is MS:
             whole = figure_at(figure.mode, figure.series)
             yield whole, whole, FALSE_ALARM
             if whole.sums_stages:

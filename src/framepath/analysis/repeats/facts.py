@@ -20,6 +20,7 @@ UNLISTED = {
     "settings.require",
     "workload.no_gpu_reason",
     "presentation.reason",
+    "presentation.offered_modes",
 }
 # The system and other programs change these by themselves, so runs that differ in them are still repeats.
 UNSTEADY = {

@@ -11,7 +11,7 @@ from framepath.analysis.run.lateness import find_late_signals
 from framepath.analysis.run.performance import failed_tests
 from framepath.analysis.run.score import PACED_SHARE, held_by_display_share, series_by_block
 from framepath.analysis.run.timeline import Timeline
-from framepath.findings import Finding, machine, marks, run, window
+from framepath.findings import Finding, machine, marks, pacing, run, window
 from framepath.results.marks import MISSING, ScreenState, span_ms
 from framepath.results.modes import LATENCY_MODES, LOADED, MODES
 from framepath.results.records import Result
@@ -25,6 +25,7 @@ LOADED_TOLERANCE = 0.02
 SUSPEND_S = 0.1
 COARSE_TIMER_MS = 1.0
 STALL_MS = 250
+GPU_BOUND_SHARE = 0.85
 MAX_UNMATCHED_SHARE = 0.02
 # Of Core Latency, each at its 99th percentile.
 MAX_COPY_WAIT_SHARE = 0.02
@@ -71,6 +72,11 @@ def _about_the_load(result: Result, timeline: Timeline) -> Iterator[Finding]:
     tolerance_ms = calibration.tolerance_ms or LOADED_TOLERANCE * target_ms
     if worst_ms is not None and abs(worst_ms - target_ms) > tolerance_ms:
         yield run.loaded_off_target(worst_ms, target_ms)
+    # With a GPU time of the user's choosing, the model no longer stands for the game as it ran.
+    fps = None if result.settings.gpu_ms else result.settings.like_fps
+    gpu_ms = next((block.pacing.gpu_ms for block in result.blocks if block.pacing), None)
+    if fps and gpu_ms and (busy_share := fps * gpu_ms / 1000) < GPU_BOUND_SHARE:
+        yield pacing.game_not_gpu_bound(busy_share, fps)
     if failed := failed_tests(result):
         yield run.wrong_output(failed)
 

@@ -13,7 +13,7 @@ from framepath.gpu.d3d12.com import ComError, hresult_text
 from framepath.gpu.d3d12.commands import D3D12Commands
 from framepath.gpu.d3d12.device import Device
 from framepath.gpu.d3d12.renderer import Renderer
-from framepath.gpu.d3d12.swapchain import choose_present_mode, create_chain, no_chain
+from framepath.gpu.d3d12.swapchain import choose_present_mode, create_chain, no_chain, offered_modes
 from framepath.gpu.protocol import NoWindowError, PresentMode, Surface
 from framepath.gpu.scene import Picture, profile_of
 from framepath.host.windows import KERNEL32, Event
@@ -32,6 +32,7 @@ REMOVAL_CAUSES = {
 class D3D12Backend:
     name: Literal["d3d12", "vulkan", "none"] = "d3d12"
     has_present_timing = False
+    offered_modes: tuple[PresentMode, ...] = ()
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -52,6 +53,7 @@ class D3D12Backend:
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
         self.surface, self.mode = surface, choose_present_mode(present_mode)
+        self.offered_modes = offered_modes()
         self.owned_before_chain = len(self.device.owned)
         self.rebuild_chain()
         return self.mode

@@ -1,7 +1,7 @@
 """The low-latency swap chain, with a recorded copy of the picture for each of its buffers."""
 
 import ctypes
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from win32more.Windows.Win32.Foundation import BOOL, E_HANDLE, RECT
@@ -39,12 +39,16 @@ def allows_tearing() -> bool:
     return bool(hresult >= 0 and allowed.value)
 
 
+def offered_modes() -> tuple[PresentMode, ...]:
+    return ("immediate", "mailbox", "fifo") if allows_tearing() else ("mailbox", "fifo")
+
+
 def choose_present_mode(choice: str) -> PresentMode:
     if choice == "auto":
-        return "immediate" if allows_tearing() else "mailbox"
-    if choice == "immediate" and not allows_tearing():
+        return offered_modes()[0]
+    if choice not in offered_modes():
         raise FramepathError("This display or driver allows no tearing. Give --present-mode mailbox or fifo.")
-    return cast(PresentMode, choice)
+    return choice
 
 
 def create_chain(renderer: Renderer, window: Surface, mode: PresentMode) -> Chain:

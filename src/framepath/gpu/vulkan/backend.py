@@ -29,6 +29,7 @@ CAUSES = {
 
 class VulkanBackend:
     name: Literal["d3d12", "vulkan", "none"] = "vulkan"
+    offered_modes: tuple[PresentMode, ...] = ()
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -49,6 +50,7 @@ class VulkanBackend:
             self.commands = self.commands._replace(chain=self.presenter.new_chain())
         except vk.VkError as error:
             raise NoWindowError(f"The driver refused a swap chain ({type(error).__name__}).") from error
+        self.offered_modes = tuple(self.presenter.offered)
         return self.presenter.mode
 
     def rebuild_chain(self) -> None:

@@ -66,8 +66,8 @@ class Presenter:
         self.device = device = renderer.device
         self.surface = _create_surface(device, window)
         codes = instance_function("vkGetPhysicalDeviceSurfacePresentModesKHR")(device.physical, self.surface)
-        offered = [name for name, code in PRESENT_MODES.items() if code in codes]
-        self.mode = choose_present_mode(offered, choice)
+        self.offered = [name for name, code in PRESENT_MODES.items() if code in codes]
+        self.mode = choose_present_mode(self.offered, choice)
         self.swapchain: Any = None
         self.timed = self.waits_for_display = False
         device.teardown.callback(self._replace_swapchain, None)

@@ -35,6 +35,7 @@ from framepath.results.writer import ResultWriter
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Schedule
 from framepath.session.experiment.vary import option_text
+from framepath.session.like import GameModel
 from framepath.session.options import OPTIONS
 from framepath.session.result_folder import (
     check_folder,
@@ -60,11 +61,12 @@ def _scrubbed(text: str | None) -> str | None:
 
 
 def _option_texts(options: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        name: "PATH" if OPTIONS[name].kind == "path" else _scrubbed(option_text(value)) or ""
-        for name, value in options.items()
-        if name != "label"
-    }
+    def text(name: str, value: object) -> str:
+        if isinstance(value, GameModel):
+            return value.name
+        return "PATH" if OPTIONS[name].kind == "path" else _scrubbed(option_text(value)) or ""
+
+    return {name: text(name, value) for name, value in options.items() if name != "label"}
 
 
 def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
@@ -90,6 +92,7 @@ def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
     record = ExperimentRecord(
         created_utc=datetime.now(UTC).isoformat(timespec="seconds"),
         label=plan.options.get("label", "").encode(errors="replace").decode(),
+        purpose=plan.PURPOSE,
         sides=sides,
         restore=_scrubbed(plan.restore),
         options=_option_texts(plan.options),

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import msgspec
 from msgspec import Struct, field
@@ -18,7 +18,8 @@ from framepath.results.experiment import MAX_NAME_CHARACTERS, MAX_SIDES, MAX_TEX
 from framepath.results.machine import System
 from framepath.results.privacy import without_identity
 from framepath.results.reader import PathLike
-from framepath.session.experiment.vary import checked_options, variants
+from framepath.session.experiment.vary import Variant, checked_options, variants
+from framepath.session.like import read_model
 from framepath.session.options import flag, parse_time_s
 
 MAX_PLAN_BYTES = 2**20
@@ -44,6 +45,9 @@ class PlannedSide(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True)
 
 
 class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
+    PURPOSE: ClassVar[str | None] = None
+    """Of a ready-made experiment, which has an answer of its own."""
+
     sides: list[PlannedSide] = field(default=[], name="side")
     save: str | None = None
     restore: str | None = None
@@ -150,12 +154,12 @@ def make_plan(
         for side in listed
     ]
     common = {name: value for name, value in options.items() if value is not None}
-    whole = replace(
-        base,
-        sides=_multiplied(listed, [*base.vary.items(), *_pairs(vary, "--vary", "OPTION=V1,V2")]),
-        options=checked_options(base.options, "[options]") | checked_options(common, "The experiment"),
-        vary={},
-    )
+    common = checked_options(base.options, "[options]") | checked_options(common, "The experiment")
+    if common.get("like") is not None:
+        # Read once for all sides.
+        common["like"] = read_model(common["like"])
+    axes = variants([*base.vary.items(), *_pairs(vary, "--vary", "OPTION=V1,V2")], common)
+    whole = replace(base, sides=_multiplied(listed, axes), options=common, vary={})
     _check(whole)
     return whole
 
@@ -184,11 +188,11 @@ def _pairs(given: Mapping[str, Any] | Sequence[str], flag: str, form: str) -> li
     return [(name.strip(), value) for name, _, value in (text.partition("=") for text in texts)]
 
 
-def _multiplied(sides: list[PlannedSide], varied: list[tuple[str, Any]]) -> list[PlannedSide]:
-    if not varied:
+def _multiplied(sides: list[PlannedSide], axes: list[list[Variant]]) -> list[PlannedSide]:
+    if not axes:
         return sides
     # Cut short before it is spelt out, since a product of many lists is vast.
-    choices = itertools.islice(itertools.product(*variants(varied)), MAX_SIDES + 1)
+    choices = itertools.islice(itertools.product(*axes), MAX_SIDES + 1)
     product = itertools.product(sides or [PlannedSide(name="")], choices)
     multiplied = []
     for side, chosen in itertools.islice(product, MAX_SIDES + 1):

@@ -8,8 +8,11 @@ from typing import Any, NamedTuple
 import psutil
 
 from framepath.errors import UsageError
+from framepath.results.records import Result
 from framepath.results.sealing import programs_of
+from framepath.session.like import GameModel
 from framepath.session.options import OPTIONS, flag, parse_delays_ms
+from framepath.session.window_trial import try_window
 
 # These switch between two blocks of one worker. The others need a new process or swap chain.
 BY_SLICE = (
@@ -17,7 +20,7 @@ BY_SLICE = (
     *("frames_in_flight", "fps_cap", "just_in_time", "gpu_ms", "cpu_ms"),
 )
 # Sides that differed in these would not be measured alike.
-SHARED = ("preset", "label", "load_from", "only", "blocks", "signals", "seed", "require")
+SHARED = ("preset", "label", "load_from", "only", "blocks", "signals", "seed", "require", "like")
 SWITCH_WORDS = {"false": False, "off": False, "no": False, "true": True, "on": True, "yes": True}
 TYPES: dict[str, tuple[type, ...]] = {
     "text": (str,),
@@ -31,6 +34,7 @@ OTHER_TYPES: dict[str, tuple[type, ...]] = {
     "adapter": (int,),
     "monitor": (int,),
     "fps_cap": (int, float),
+    "like": (Result, GameModel),
     "only": (list, tuple),
     "require": (list, tuple),
 }
@@ -63,7 +67,7 @@ def checked_options(options: Mapping[str, Any], where: str, *, shared: bool = Tr
         )
         if isinstance(value, Mapping):
             fits = fits and all(isinstance(delay_ms, int | float) for delay_ms in value.values())
-        elif isinstance(value, list | tuple):
+        elif isinstance(value, list | tuple) and not isinstance(value, GameModel):
             fits = fits and all(isinstance(word, str) for word in value)
         # From Python, load_from may be results.
         if not (
@@ -84,10 +88,10 @@ def option_text(value: object) -> str:
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
-def variants(varied: Sequence[tuple[str, Any]]) -> list[list[Variant]]:
-    """For each option, its values in order."""
+def variants(varied: Sequence[tuple[str, Any]], common: Mapping[str, Any]) -> list[list[Variant]]:
+    """For each option, its values in order. `common` are the options that all sides share."""
     axes: dict[str, list[Variant]] = {}
-    for key, given in varied:
+    for key, given in _with_whole_values(varied):
         # TOML reads `inject.cpu_processing = [...]` as a table.
         parts = (
             [(f"{key}.{part}", values) for part, values in given.items()]
@@ -95,14 +99,28 @@ def variants(varied: Sequence[tuple[str, Any]]) -> list[list[Variant]]:
             else [(key, given)]
         )
         for whole_key, values in parts:
-            axis = _axis(whole_key, values)
+            axis = _axis(whole_key, values, common)
             if (name := axis[0].name.partition("=")[0]) in axes:
                 raise UsageError(f"--vary names {name} twice. Give all its values at once: {name}=V1,V2.")
             axes[name] = axis
     return list(axes.values())
 
 
-def _axis(key: str, given: object) -> list[Variant]:
+def _with_whole_values(varied: Sequence[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    """A variable that is named several times gets one value from each, so its values may hold commas."""
+    texts: dict[str, list[str]] = {}
+    for key, given in varied:
+        if key.startswith("env.") and isinstance(given, str):
+            texts.setdefault(key, []).append(given)
+    repeated = {key: values for key, values in texts.items() if len(values) > 1}
+    return [
+        (key, repeated.get(key, given) if isinstance(given, str) else given)
+        for place, (key, given) in enumerate(varied)
+        if not (key in repeated and isinstance(given, str) and key in dict(varied[:place]))
+    ]
+
+
+def _axis(key: str, given: object, common: Mapping[str, Any]) -> list[Variant]:
     listed = given.split(",") if isinstance(given, str) else given
     texts = (
         [option_text(value).strip() for value in listed] if isinstance(listed, list | tuple | range) else []
@@ -113,10 +131,15 @@ def _axis(key: str, given: object) -> list[Variant]:
         )
     head, _, part = key.partition(".")
     if head == "env" and part:
+        if len(set(texts)) < len(texts):
+            raise UsageError(
+                f"--vary {key} has one value twice. Where values hold commas, give --vary {key}=VALUE once "
+                "for each."
+            )
         return [Variant(f"{part}={text}", {}, {part: None if text == "none" else text}) for text in texts]
     name = _option(head if head == "inject" else key, "--vary", shared=False)
     shown = flag(name).removeprefix("--") + (f".{part}" if part else "")
-    texts = [one for text in texts for one in (_all(name) if text.lower() == "all" else [text])]
+    texts = [one for text in texts for one in (_all(name, common) if text.lower() == "all" else [text])]
     # A side's name is stored, and a command's arguments and a file's folders must not be.
     names = programs_of(texts) if name == "background" else texts
     if OPTIONS[name].kind == "path":
@@ -127,10 +150,17 @@ def _axis(key: str, given: object) -> list[Variant]:
     ]
 
 
-def _all(name: str) -> list[str]:
+def _all(name: str, common: Mapping[str, Any]) -> list[str]:
     option = OPTIONS[name]
     if name == "pin_consumer":
         return [str(cpu) for cpu in psutil.Process().cpu_affinity()]
+    if name == "present_mode":
+        window = try_window({**common, name: None})
+        if not window.offered_modes:
+            raise UsageError(f"--vary present-mode=all needs a window. {window.reason}")
+        if len(window.offered_modes) == 1:
+            raise UsageError(f"This display has one present mode, {window.present_mode}, so none to vary.")
+        return list(window.offered_modes)
     if name == "frames_in_flight":
         return option.metavar.split("|")
     if option.kind == "switch":

@@ -1,0 +1,1 @@
+"""Frame pacing: which cap, queue and present mode to recommend."""
