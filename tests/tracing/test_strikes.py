@@ -5,8 +5,12 @@ import pytest
 
 from framepath.analysis.run.summary import describe_run
 from framepath.reports.pages.causes import cause_sentences
+from framepath.reports.subject import subject_of
+from framepath.reports.terminal.screen import whole_page
+from framepath.tracing.path import Threads, add_trace
 
-from support.traces import HOG, traced_result
+from support.synthetic import make_result
+from support.traces import CONSUMER, GENERATOR, HOG, script_of, traced_result
 
 UPDATER = HOG + 1
 WAKE = "signal_to_consumer_wake"
@@ -53,3 +57,34 @@ def test_among_larger_disturbances_a_program_is_charged_what_it_took():
     charged_ms = {one.name: one.each_ms for one in blame_of(two_programs(others_ms)).culprits}
     assert charged_ms["backup"] == pytest.approx(3, rel=0.1)
     assert charged_ms["updater"] == pytest.approx(np.mean(list(others_ms.values())), rel=0.1)
+
+
+def page_of(result):
+    return " ".join(whole_page(subject_of([result]).page).plain.split())
+
+
+@pytest.mark.parametrize("freezes", [[100], [100, 400]])
+def test_without_a_trace_a_freeze_is_told_apart_from_what_recurs(freezes):
+    def adjust(_mode, block, times_ms):
+        times_ms[WAKE][25::30] += 3
+        times_ms[WAKE][freezes] += 150 * (block == 0)
+
+    result = make_result(modes=("baseline",), blocks=2, signals=600, adjust=adjust)
+    tail = describe_run(result).tails["baseline"]
+    assert (tail.freezes, tail.period_ms) == (len(freezes), pytest.approx(300, rel=0.05))
+    assert tail.without_freezes.excess_ms == pytest.approx(3, abs=0.2)
+    assert "151 ms. Apart from that, the slowest 1% lost 2.9" in page_of(result)
+
+
+def test_a_frame_that_the_timer_made_late_is_the_one_worst_and_has_its_holder():
+    result = traced_result(blocks=1)
+    (block,) = result.blocks
+    signals = block.tables["signals"]
+    signals["deadline"][90] -= 7_000_000
+    script = script_of(block, names={UPDATER: "updater"})
+    script.run(0, UPDATER, signals["deadline"][90] - 50_000, signals["generator_wake"][90] - 2000)
+    add_trace(block, script.activity("tracefs"), Threads(GENERATOR, CONSUMER), "tracefs")
+    worst = describe_run(result).tails["baseline"].from_deadline.worst[0]
+    page = page_of(result)
+    assert f"The worst frame took {worst.latency_ms:.2f} ms when idle, counting the wait for a late" in page
+    assert "The CPU was held by updater for 7.0" in page

@@ -17,6 +17,7 @@ GRAPHICS = "Try another version of the graphics driver, and close overlays and h
 DEVICES = "Unplug USB devices one at a time, and try a lower polling rate for the mouse."
 SENSORS = "Close hardware monitors and lighting software, and update the firmware."
 SHARING = "Look for a busy program among the suspects, or keep framepath on another CPU."
+GPU_USER = "Close it, or stop its video or recording, and measure again."
 HANDLERS = (INTERRUPT, DPC)
 KNOWN = (
     (HANDLERS, r"wdf01000\.sys", "any driver built on Windows' driver framework, most often USB", DEVICES),

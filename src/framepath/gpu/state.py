@@ -1,5 +1,6 @@
-"""A GPU's clock, temperature and throttling, and NVML's reading of them."""
+"""A GPU's clock, temperature, throttling and users, and NVML's reading of them."""
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -53,3 +54,23 @@ def nvml_state(device: Any) -> GpuState:
     bits = _ask(pynvml.nvmlDeviceGetCurrentClocksThrottleReasons, device)
     reasons = None if bits is None else [name for bit, name in THROTTLE_REASONS.items() if bits & bit]
     return GpuState(clock_mhz, temperature_c, reasons)
+
+
+def nvml_shares(device: Any, since_us: int) -> dict[int, float | None] | None:
+    """By process id, the share of the time since then for which it kept the GPU busy.
+
+    The driver samples, in whole percent, and may miss short bursts. So a process that has the GPU open
+    and was not seen has an unknown share, and not zero.
+    """
+    queries = pynvml.nvmlDeviceGetGraphicsRunningProcesses, pynvml.nvmlDeviceGetComputeRunningProcesses
+    answers = [_ask(query, device) for query in queries]
+    if answers == [None, None]:
+        return None
+    shares: dict[int, float | None] = {process.pid: None for answer in answers for process in answer or ()}
+    # In a container the driver may give the host's ids, which would name the wrong programs.
+    if os.getpid() not in shares:
+        return None
+    for sample in _ask(pynvml.nvmlDeviceGetProcessUtilization, device, since_us) or ():
+        if percent := max(sample.smUtil, sample.encUtil, sample.decUtil):
+            shares[sample.pid] = max(shares.get(sample.pid) or 0, percent / 100)
+    return shares

@@ -14,9 +14,20 @@ import psutil
 
 from framepath.actions import Measure
 from framepath.events import Notice
+from framepath.gpu.adapter import Adapter
+from framepath.machine.gpu_users import GpuUsers
 from framepath.recorder import Recorder
 from framepath.results.records import Block
-from framepath.results.trace import DPC, INTERRUPT, MAX_NAME_CHARACTERS, PROCESS, Suspect, mean_suspects
+from framepath.results.trace import (
+    DPC,
+    INTERRUPT,
+    MAX_NAME_CHARACTERS,
+    PROCESS,
+    GpuUser,
+    Suspect,
+    mean_gpu_users,
+    mean_suspects,
+)
 
 # Reading every process takes tens of milliseconds, so an experiment's short slices are sampled.
 MIN_INTERVAL_S = 1.5
@@ -95,7 +106,7 @@ def _worded(suspect: Suspect) -> str:
 class Suspects(Recorder):
     """It comes after the kernel's trace among the recorders: only a traced block keeps processes' names."""
 
-    def __init__(self, tell: Callable[[Notice], None]) -> None:
+    def __init__(self, tell: Callable[[Notice], None], adapter: Adapter | None = None) -> None:
         # Process 0 is Windows' idle time.
         self.own_processes = own_processes() | {0}
         self.tell = tell
@@ -103,25 +114,33 @@ class Suspects(Recorder):
         self.due_s = 0.0
         self.found: list[list[Suspect]] = []
         self.traced = False
+        self.gpu = GpuUsers(adapter, self.own_processes) if adapter and adapter.kind != "software" else None
+        self.gpu_users: list[list[GpuUser] | None] = []
 
     def begin_block(self) -> None:
         self.before = _read(self.own_processes) if time.monotonic() >= self.due_s else None
+        if self.before and self.gpu:
+            self.gpu.begin()
 
     def end_work(self) -> None:
         if self.before:
             self.found.append(suspects_between(self.before, _read(self.own_processes)))
+            self.gpu_users.append(self.gpu.since_begin() if self.gpu else None)
             self.due_s = self.before.time_s + MIN_INTERVAL_S
 
     def collect(self, block: Block) -> None:
         self.traced |= block.trace is not None and block.trace.reason is None
         if self.before:
             block.suspects = [one for one in self.found[-1] if block.trace or one.kind != PROCESS]
+            block.gpu_users = self.gpu_users[-1] if block.trace else None
 
     def finish(self) -> None:
         suspects = mean_suspects(self.found)
         busy = [one for one in suspects if (one.cores or 0) >= MIN_CORES][:TOLD]
         busy += [one for one in suspects if (one.per_second or 0) >= MIN_PER_SECOND][:TOLD]
-        if busy and not self.traced:
-            names = ", ".join(map(_worded, busy))
+        on_gpu = mean_gpu_users([users for users in self.gpu_users if users is not None])[:TOLD]
+        worded = [f"{one.name} ({one.busy_share:.1%} of the GPU)" for one in on_gpu if one.busy_share]
+        if (busy or worded) and not self.traced:
+            names = ", ".join([*map(_worded, busy), *worded])
             text = f"Suspects, busy during this run: {names}. Tracing shows who delayed frames."
             self.tell(Notice(text, Measure({"trace": True}), NOTICE_CODE))

@@ -91,3 +91,18 @@ def read_counter(path: str) -> float | None:
         counter, Performance.PDH_FMT_DOUBLE, None, value
     )
     return None if failed else float(value.doubleValue)
+
+
+def read_instances(path: str) -> dict[str, int]:
+    """The raw value of each instance of a counter whose path has a `*`."""
+    query, counter = _open_counter(path)
+    size, count = ctypes.c_uint32(), ctypes.c_uint32()
+    if Performance.PdhCollectQueryData(query):
+        return {}
+    Performance.PdhGetRawCounterArrayW(counter, size, count, None)
+    # The instances' names follow the items, in the same buffer.
+    buffer = ctypes.create_string_buffer(size.value)
+    items = ctypes.cast(buffer, ctypes.POINTER(Performance.PDH_RAW_COUNTER_ITEM_W))
+    if not size.value or Performance.PdhGetRawCounterArrayW(counter, size, count, items):
+        return {}
+    return {str(item.szName): int(item.RawValue.FirstValue) for item in items[: count.value]}

@@ -150,7 +150,12 @@ class Bench:
         send(Status("Opening the window", 0))
         rig.display = open_display(backend, settings, job.presentmon, lambda *ids: send(CaptureStarted(*ids)))
         self.trace = KernelTrace(job.tracer, own_processes(), send)
-        rig.recorders = [SensorRecorder(backend.adapter), rig.display, self.trace, Suspects(send)]
+        rig.recorders = [
+            SensorRecorder(backend.adapter),
+            rig.display,
+            self.trace,
+            Suspects(send, backend.adapter),
+        ]
         for recorder in rig.recorders:
             on_any_exit.callback(recorder.abort)
         if rig.display.notice:

@@ -15,7 +15,7 @@ from framepath.results.machine import System, Telemetry
 from framepath.results.marks import Table
 from framepath.results.modes import DEFAULT_MODES
 from framepath.results.presentation import Presentation
-from framepath.results.trace import BlockTrace, Suspect
+from framepath.results.trace import BlockTrace, GpuUser, Suspect
 from framepath.version import __version__
 
 if TYPE_CHECKING:
@@ -109,7 +109,9 @@ class Block(Struct, kw_only=True):
     trace: BlockTrace | None = None
     """None for a block that was not traced."""
     suspects: list[Suspect] | None = None
-    """None where the counters were not read. Processes are among them only in a traced block."""
+    """None where the counters were not read. A process is among them only if it is a culprit."""
+    gpu_users: list[GpuUser] | None = None
+    """None where they are unknown, or the block was not traced."""
     pacing: BlockPacing | None = None
     """Of a Game block."""
     tables: dict[str, Table] = {}

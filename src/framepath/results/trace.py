@@ -81,6 +81,14 @@ class Suspect(Struct, frozen=True):
     per_second: Rate | None = None
 
 
+class GpuUser(Struct, frozen=True):
+    """Another program that used the GPU during a block. The counters do not say when."""
+
+    name: str
+    busy_share: Annotated[float, Meta(ge=0, le=1)] | None = None
+    """Of the time, on its busiest engine. None if it had the GPU open, and the driver says no more."""
+
+
 def path_end_ns(frames: Table) -> Ints:
     """Where each frame's path ends: at its fence, or with no GPU where it would have been submitted."""
     return np.where(frames["fence_seen"] == MISSING, frames["submit_start"], frames["fence_seen"])
@@ -96,3 +104,12 @@ def mean_suspects(by_block: Sequence[Sequence[Suspect]]) -> list[Suspect]:
                 totals[suspect.kind, suspect.name] += value / len(by_block)
     suspects = [Suspect(*key, cores.get(key), rates.get(key)) for key in cores | rates]
     return sorted(suspects, key=lambda suspect: (-(suspect.cores or 0), -(suspect.per_second or 0)))
+
+
+def mean_gpu_users(by_block: Sequence[Sequence[GpuUser]]) -> list[GpuUser]:
+    """The busiest first. Those that only had the GPU open count where nobody was seen at work."""
+    shares: defaultdict[str, float] = defaultdict(float)
+    for user in chain.from_iterable(by_block):
+        shares[user.name] += (user.busy_share or 0) / len(by_block)
+    users = [GpuUser(name, shares[name] or None) for name in sorted(shares, key=lambda name: -shares[name])]
+    return [user for user in users if user.busy_share] or users

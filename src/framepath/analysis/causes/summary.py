@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import asdict
 
-from framepath.analysis.causes.blame import Blame, Ledger, find_blame
+from framepath.analysis.causes.blame import MIN_CULPRIT_MS, Blame, Ledger, find_blame
 from framepath.analysis.causes.charges import charge_block, stored_spans
 from framepath.analysis.run.tails import MIN_SIGNALS, Tails
 from framepath.analysis.run.timeline import TimedBlock, Timeline
@@ -25,14 +25,19 @@ from framepath.results.records import Result
 from framepath.results.trace import (
     ASLEEP,
     BlockTrace,
+    GpuUser,
     InterruptTotal,
     Suspect,
     TimedRole,
+    mean_gpu_users,
     mean_suspects,
     path_end_ns,
 )
 
 MAX_FRAME_SPANS = 40
+# Of the excess, for the GPU's other users to be named.
+MIN_GPU_SHARE = 0.1
+GPU_USERS_NAMED = 3
 
 
 class FrameSpan(Struct, kw_only=True):
@@ -60,6 +65,10 @@ class ModeCauses(Blame, kw_only=True):
     steal_ms: float | None = None
     """All that a hypervisor withheld from all CPUs during the traced blocks. No trace shows when."""
     suspects: list[Suspect] = field(default_factory=list)
+    on_gpu: bool = False
+    """A notable part of the excess was on a real GPU, where the trace sees nothing."""
+    gpu_users: list[GpuUser] | None = None
+    """Its other users, where `on_gpu` holds and they are known."""
     worst: list[FrameSpans] = field(default_factory=list)
     """For the frames of `tails.worst`, and then any others of `tails.from_deadline.worst`."""
 
@@ -137,8 +146,12 @@ def _describe_mode(
     else:
         blame = find_blame(ledger, virtual=bool(result.system.virtual_machine))
         reason = None if blame.slow_frames else EVENTS_LOST
+    on_gpu = not software_gpu and _went_to_the_gpu(blame)
+    users = [block.record.gpu_users for block in traced if block.record.gpu_users is not None]
     return ModeCauses(
         **asdict(blame),
+        on_gpu=on_gpu,
+        gpu_users=mean_gpu_users(users)[:GPU_USERS_NAMED] if on_gpu and users else None,
         reason=reason,
         traced_signals=count,
         steal_ms=_steal_ms(traced),
@@ -147,6 +160,12 @@ def _describe_mode(
             spans for signal_id in worst_ids for block in traced if (spans := _frame_spans(block, signal_id))
         ],
     )
+
+
+def _went_to_the_gpu(blame: Blame) -> bool:
+    """A frame may wait out one typical frame before it. Any more that no CPU held up is GPU time."""
+    gpu_ms = (blame.gpu_ms or 0) + max((blame.backlog_ms or 0) - (blame.typical_ms or 0), 0)
+    return gpu_ms >= max(MIN_CULPRIT_MS, MIN_GPU_SHARE * (blame.excess_ms or 0))
 
 
 def _steal_ms(blocks: list[TimedBlock]) -> float | None:

@@ -25,9 +25,9 @@ def culprit_changes(reference: Sequence[Causes], side: Sequence[Causes]) -> list
 
 
 def _only_in(runs: list[ModeCauses], others: list[ModeCauses]) -> Iterator[tuple[str, str, float]]:
-    """The kind, name and excess of each culprit in most of these runs and in none of the others."""
+    """The kind, name and excess of each recurring culprit in most of these runs and in no other."""
     excesses_ms: dict[tuple[str, str], list[float]] = {}
-    for culprit in (culprit for run in runs for culprit in run.culprits):
+    for culprit in (culprit for run in runs for culprit in run.culprits if culprit.recurs):
         excesses_ms.setdefault((culprit.kind, culprit.name), []).append(culprit.excess_ms)
     elsewhere = {(culprit.kind, culprit.name) for run in others for culprit in run.culprits}
     least_ms = MIN_SHARE_OF_OTHER_EXCESS * fmean(run.excess_ms or 0 for run in others)

@@ -1,4 +1,4 @@
-"""What made the slowest 1% of signals slow."""
+"""What made the slowest 1% of signals slow, with a freeze told apart from what recurs."""
 
 import math
 
@@ -8,8 +8,9 @@ from msgspec.structs import asdict, replace
 
 from framepath.analysis.distribution import levels, present
 from framepath.analysis.periods import period_of_ms
-from framepath.analysis.run.lateness import LateSignals, find_late_signals
+from framepath.analysis.run.lateness import LATE_MS, LateSignals, find_late_signals
 from framepath.analysis.run.timeline import Timeline
+from framepath.analysis.strikes import slowest_frames, strikes_of
 from framepath.findings.run import too_few_for_a_tail
 from framepath.results.marks import MARKS, MISSING, NS_PER_MS, NS_PER_S, Floats, Ints, span_ms
 from framepath.results.stages import CONSECUTIVE
@@ -17,6 +18,8 @@ from framepath.results.stages import CONSECUTIVE
 TAIL_SHARE = 0.01
 MIN_SIGNALS = 100
 WORST_FRAMES = 5
+# A freeze is one of a few strikes that each lost this long, and so many times more than any other.
+MAX_FREEZES, MIN_FREEZE_MS, FREEZE_RATIO = 3, 5, 4
 
 
 class StageExcess(Struct):
@@ -43,6 +46,8 @@ class Tail(Struct, kw_only=True):
 
     span: str
     count: int = 0
+    frames: int = 0
+    """How many frames those signals waited on."""
     reason: str | None = None
     threshold_ms: float | None = None
     excess_ms: float | None = None
@@ -53,6 +58,8 @@ class Tail(Struct, kw_only=True):
     run_queue_excess_ms: float | None = None
     stages: list[StageExcess] = []
     worst: list[WorstFrame] = []
+    freezes: int = 0
+    without_freezes: "Tail | None" = None
 
 
 class Tails(Tail, kw_only=True):
@@ -63,8 +70,12 @@ class Tails(Tail, kw_only=True):
 
     @property
     def to_show(self) -> Tail:
-        """From the deadline, where late signals hide a stall from Core Latency."""
-        return self.from_deadline if self.late_signals and self.from_deadline else self
+        """From the deadline, where a late signal hides a stall from Core Latency."""
+        late = self.from_deadline
+        if late and late.worst and self.worst:
+            hidden = any(frame.stages_ms["timer_lateness"] > LATE_MS for frame in late.worst)
+            return late if hidden or self.late_signals else self
+        return self
 
 
 def describe_tails(timeline: Timeline, origin_ns: int) -> Tails:
@@ -77,7 +88,8 @@ def describe_tails(timeline: Timeline, origin_ns: int) -> Tails:
     return Tails(**asdict(tail), from_deadline=from_deadline, late_signals=late)
 
 
-def _describe_tail(timeline: Timeline, origin_ns: int, start: str) -> Tail:
+def _describe_tail(timeline: Timeline, origin_ns: int, start: str, left_out: Ints | None = None) -> Tail:
+    """`left_out` are the ids of the freezes' frames."""
     has_gpu = bool((timeline["gpu_end"] != MISSING).any())
     stages: tuple[str, ...] = CONSECUTIVE if has_gpu else CONSECUTIVE[:3]
     if start == "deadline":
@@ -87,10 +99,18 @@ def _describe_tail(timeline: Timeline, origin_ns: int, start: str) -> Tail:
     latency_ms = span_ms(timeline[start], timeline[end])
     stages_ms = {stage: timeline.stage_ms(stage) for stage in stages}
     rows = np.flatnonzero(~np.isnan(latency_ms + sum(stages_ms.values())))
+    frame_id = timeline["frame_id"]
+    if left_out is not None:
+        rows = rows[~np.isin(frame_id[rows], left_out)]
     span = "core_latency" if (start, end) == ("signal", "gpu_end") else f"{start}_to_{end}"
     if len(rows) < MIN_SIGNALS:
         return Tail(span=span, reason=too_few_for_a_tail(len(rows), MIN_SIGNALS))
 
+    # A frame's first signal waited longest.
+    firsts, typical_ms = rows[timeline["first_of_frame"][rows] == 1], levels(latency_ms[rows], [50])[0]
+    freezes = _freezes(latency_ms[firsts] - typical_ms) if left_out is None else []
+    frozen = frame_id[firsts[np.concatenate(freezes)]] if freezes else None
+    apart = _describe_tail(timeline, origin_ns, start, frozen) if freezes else None
     tail = _slowest(rows, latency_ms, math.ceil(TAIL_SHARE * len(rows)))
     rest = np.setdiff1d(rows, tail, assume_unique=True)
 
@@ -107,20 +127,24 @@ def _describe_tail(timeline: Timeline, origin_ns: int, start: str) -> Tail:
     # A frame's wait for a CPU may have begun before this signal was sent.
     cpu_side_ms = span_ms(signal_ns, np.maximum(timeline["submit_start"], timeline["submit_end"]))
     run_queue_ms = excess(np.minimum(timeline.stage_ms("run_queue_wait"), cpu_side_ms))
-    spike_ms = levels(latency_ms[rows], [50])[0] + total_ms / 2
-    spikes = rows[latency_ms[rows] > spike_ms]
+    spikes = rows[latency_ms[rows] > typical_ms + total_ms / 2]
     return Tail(
         span=span,
         count=len(tail),
+        frames=len(np.unique(frame_id[tail])),
         threshold_ms=float(latency_ms[tail[-1]]),
         excess_ms=total_ms,
         cause=_cause(total_ms, by_stage[0][1], backlog_ms, run_queue_ms),
-        period_ms=period_of_ms(timeline, spikes),
+        period_ms=period_of_ms(timeline, spikes) or (apart.period_ms if apart else None),
         backlog_share=float(timeline["backlog"][tail].mean()),
         backlog_excess_ms=backlog_ms,
         run_queue_excess_ms=run_queue_ms,
         stages=[StageExcess(stage, ms, ms / total_ms if total_ms > 0 else None) for ms, stage in by_stage],
-        worst=_worst_frames(timeline, rows, latency_ms, stages_ms, origin_ns, start),
+        worst=[]
+        if left_out is not None
+        else _worst_frames(timeline, firsts, latency_ms, stages_ms, origin_ns, start),
+        freezes=len(freezes),
+        without_freezes=apart,
     )
 
 
@@ -130,6 +154,17 @@ def _slowest(rows: Ints, latency_ms: Floats, count: int) -> Ints:
     rows = rows[latency_ms[rows] >= least_ms]
     slowest_first: Ints = rows[np.argsort(-latency_ms[rows], kind="stable")]
     return slowest_first[:count]
+
+
+def _freezes(excess_ms: Floats) -> list[Ints]:
+    """The frames of each strike that dwarfs the rest, and would otherwise stand for them."""
+    slow = slowest_frames(excess_ms) if len(excess_ms) else np.empty(0, np.int64)
+    strikes = sorted(strikes_of(slow), key=lambda frames: -excess_ms[frames].max())
+    lost_ms = [excess_ms[frames].max() for frames in strikes[: MAX_FREEZES + 1]]
+    for count in range(len(lost_ms) - 1, 0, -1):
+        if lost_ms[count - 1] >= max(MIN_FREEZE_MS, FREEZE_RATIO * lost_ms[count]):
+            return strikes[:count]
+    return []
 
 
 def _cause(total_ms: float, stage: str, backlog_ms: float | None, run_queue_ms: float | None) -> str | None:
@@ -151,8 +186,7 @@ def _worst_frames(
     origin_ns: int,
     start: str,
 ) -> list[WorstFrame]:
-    # A frame's first signal waited longest.
-    rows = _slowest(rows[timeline["first_of_frame"][rows] == 1], latency_ms, WORST_FRAMES)
+    rows = _slowest(rows, latency_ms, WORST_FRAMES)
     names = ("block", "signal_id", "frame_id", "backlog", "consumer_cpu", "run_queue_ns", *MARKS)
     columns = {name: timeline[name][rows].tolist() for name in names}
     frames = []

@@ -1,10 +1,24 @@
 """The causes of spikes, in words."""
 
+import math
+
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.causes.summary import Causes, ModeCauses
 from framepath.analysis.names import listed
+from framepath.findings.culprits import GPU_USER
 from framepath.reports.pages.names import counted
-from framepath.results.trace import ASLEEP, DPC, IDLE_EXIT, INTERRUPT, LOST, OWN, PROCESS, SOFTIRQ, Suspect
+from framepath.results.trace import (
+    ANOTHER_PROGRAM,
+    ASLEEP,
+    DPC,
+    IDLE_EXIT,
+    INTERRUPT,
+    LOST,
+    OWN,
+    PROCESS,
+    SOFTIRQ,
+    Suspect,
+)
 
 # A part of the excess below this share is not worth a sentence.
 NOTABLE_SHARE = 0.1
@@ -91,6 +105,31 @@ def _remainder_sentence(causes: ModeCauses) -> str:
     return text
 
 
+def gpu_leads(causes: ModeCauses) -> bool:
+    """The GPU took more than any culprit that recurs."""
+    recurring_ms = [culprit.excess_ms for culprit in causes.culprits if culprit.recurs]
+    return causes.on_gpu and (causes.gpu_ms or 0) >= max(recurring_ms, default=-math.inf)
+
+
+def gpu_users_named(causes: ModeCauses) -> list[str]:
+    return [user.name for user in causes.gpu_users or () if user.name != ANOTHER_PROGRAM]
+
+
+def _gpu_sentence(causes: ModeCauses, *, advice: bool) -> str:
+    """Counters don't say when a program used the GPU, so none is called a culprit, and none is cleared."""
+    opening = "The slowest frames lost time on the GPU"
+    if causes.gpu_users is None:
+        return f"{opening}. Another program may have been using it, but its users are not known."
+    if not causes.gpu_users:
+        return f"{opening}. No other user of it was seen, but its counters can miss one."
+    named = [
+        f"{user.name} ({user.busy_share:.1%} of the time)" if user.busy_share else user.name
+        for user in causes.gpu_users
+    ]
+    verb = "also used" if causes.gpu_users[0].busy_share else "also had open"
+    return f"{opening}, which {listed(named)} {verb}.{f' What to try: {GPU_USER}' if advice else ''}"
+
+
 def cause_sentences(causes: ModeCauses, *, advice: bool = False) -> list[str]:
     """What recurs, what struck once, and then the remainder. Empty where the mode has a `reason`."""
     if causes.reason:
@@ -99,6 +138,8 @@ def cause_sentences(causes: ModeCauses, *, advice: bool = False) -> list[str]:
         culprit_sentence(each, causes.slow_frames) + (f" What to try: {each.what_to_try}" if advice else "")
         for each in causes.culprits
     ]
+    if causes.on_gpu:
+        found.insert(0 if gpu_leads(causes) else len(found), _gpu_sentence(causes, advice=advice))
     nobody = "No other program, driver or interrupt is to blame for the slowest frames."
     return [*(found or [nobody]), _remainder_sentence(causes)]
 

@@ -36,8 +36,8 @@ GLOSSARY = (
     ),
     Term(
         "Slowest 1%",
-        "As a figure, the time that 99 frames in 100 stay under. The details call it p99.",
-        r"slowest.1%|99 (frames )?in 100",
+        "As a figure, the time that 99 inputs in 100 stay under. The details call it p99.",
+        r"slowest.1%|99 (inputs )?in 100",
     ),
     Term("Spike", "A frame that took much longer than the typical one.", "spike"),
     Term("Refresh", "The monitor drawing one picture. At 60 Hz it does so 60 times a second.", "refresh"),

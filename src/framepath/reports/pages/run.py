@@ -7,13 +7,20 @@ from framepath.analysis.names import capitalized, listed, series_name, time_phra
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail
 from framepath.findings import gravest_first
+from framepath.findings.culprits import GPU_USER
 from framepath.reports.page import Bar, Bars, Fact, FactList, Page, Section, Tile, Tiles
-from framepath.reports.pages.causes import cause_sentences, holder_name, trace_caveat
+from framepath.reports.pages.causes import (
+    cause_sentences,
+    gpu_leads,
+    gpu_users_named,
+    holder_name,
+    trace_caveat,
+)
 from framepath.reports.pages.glossary import GLOSSARY, MS_KEY, modes_key
 from framepath.reports.pages.missing import NOT_DISPLAYED, leading_stages, measured_modes, why_not_run
 from framepath.reports.pages.names import because, credit, duration, hardware
 from framepath.reports.pages.run_details import run_details
-from framepath.reports.pages.spikes import stacked, tail_place
+from framepath.reports.pages.spikes import freeze_sentence, stacked, tail_place
 from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
 from framepath.results.records import LOADED_TARGET_MS, Result
 
@@ -21,8 +28,6 @@ BACKENDS = {"d3d12": "Direct3D 12", "vulkan": "Vulkan", "none": "no GPU"}
 # Spikes are worth hunting where the slowest 1% are this much slower than the rest.
 SPIKE_MS = 0.5
 COMMON_REFRESH_HZ = 144
-# A trace sees who held a CPU, and so nothing of these.
-UNTRACEABLE = ("backlog", "gpu_execution")
 
 
 def run_page(summary: RunSummary, results: Sequence[Result]) -> Page:
@@ -133,11 +138,18 @@ def _screen(summary: RunSummary) -> Iterator[Fact]:
 
 def _steadiness(summary: RunSummary) -> Iterator[Fact]:
     slowest_ms, worst_ms = (_by_mode(summary, "core_latency", statistic) for statistic in ("p99", "max"))
+    # The same frames as the details show, which may count from the time that their input was due.
+    shown = {mode: tail for mode in worst_ms if (tail := summary.tails[mode].to_show).worst}
+    worst_ms |= {mode: tail.worst[0].latency_ms for mode, tail in shown.items()}
+    late = any(tail is not summary.tails[mode] for mode, tail in shown.items())
+    note = ", counting the wait for a late input" if late else ""
     if slowest_ms.keys() == worst_ms.keys() and worst_ms:
         worst = listed([duration(value_ms) for value_ms in worst_ms.values()])
-        yield Fact("Steady", f"99 frames in 100 took under {_each(slowest_ms)}. The worst took {worst}.")
+        yield Fact(
+            "Steady", f"99 inputs in 100 took under {_each(slowest_ms)}. The worst took {worst}{note}."
+        )
     elif worst_ms:
-        yield Fact("Steady", f"The worst frame took {_each(worst_ms)}.")
+        yield Fact("Steady", f"The worst frame took {_each(worst_ms)}{note}.")
 
 
 def _longest_step(steps_ms: dict[str, dict[str, float]]) -> Iterator[Fact]:
@@ -150,16 +162,23 @@ def _longest_step(steps_ms: dict[str, dict[str, float]]) -> Iterator[Fact]:
 
 def _is_spiky(tail: Tail, mode: str) -> bool:
     """Under load, some wait for the frame before is part of the method."""
-    queued = mode in LOAD_MODES and tail.cause == "backlog"
+    queued = mode in LOAD_MODES and tail.cause == "backlog" and not tail.freezes
     expected_ms = min(tail.backlog_excess_ms or 0, LOADED_TARGET_MS) if queued else 0
     return (tail.excess_ms or 0) - expected_ms >= SPIKE_MS
+
+
+def _where(tail: Tail, mode: str) -> str:
+    if not (rest := tail.without_freezes):
+        return f"the slowest 1% {tail_place(tail)}."
+    recurring = f" Apart from that, the slowest 1% {tail_place(rest)}." if _is_spiky(rest, mode) else ""
+    return freeze_sentence(tail) + recurring
 
 
 def _spikes(summary: RunSummary) -> Iterator[Fact]:
     """Who caused the spikes where the run was traced, and otherwise where they were."""
     causes, modes = summary.causes, measured_modes(summary)
     traced = [mode for mode in modes if causes.status == "ok" and not causes.of_mode(mode).reason]
-    blamed = [mode for mode in traced if causes.of_mode(mode).culprits]
+    blamed = [mode for mode in traced if causes.of_mode(mode).culprits or causes.of_mode(mode).gpu_users]
     for mode in blamed or traced[:1]:
         for position, text in enumerate(cause_sentences(causes.of_mode(mode))):
             opening = "" if position else f"{MODES[mode].name}: "
@@ -171,7 +190,7 @@ def _spikes(summary: RunSummary) -> Iterator[Fact]:
     tails = {mode: tail for mode in modes if not (tail := summary.tails[mode].to_show).reason}
     spiky = [mode for mode, tail in tails.items() if _is_spiky(tail, mode)]
     for mode in spiky:
-        text = f"{capitalized(MODES[mode].phrase)}, the slowest 1% {tail_place(tails[mode])}."
+        text = f"{capitalized(MODES[mode].phrase)}, {_where(tails[mode], mode)}"
         yield Fact("Spikes", text, essential=mode == spiky[0])
     if tails and not spiky:
         queued = any((tail.excess_ms or 0) >= SPIKE_MS for tail in tails.values())
@@ -195,16 +214,22 @@ def _next_step(summary: RunSummary) -> NextStep:
     if not summary.complete:
         return NextStep("Measure again, to the end.", Measure())
     for causes in (summary.causes.of_mode(mode) for mode in modes):
-        if causes.culprits and (advice := causes.culprits[0].what_to_try):
-            first = causes.culprits[0]
+        if gpu_leads(causes) and (users := gpu_users_named(causes)) and (causes.excess_ms or 0) >= SPIKE_MS:
+            return NextStep(f"Start with {users[0]}. {GPU_USER}", Measure({"trace": True}))
+        if causes.culprits and (first := causes.culprits[0]).recurs:
             who = holder_name(first.kind, first.name)
-            return NextStep(f"Start with {who}. {advice}", Measure({"trace": True}))
+            return NextStep(f"Start with {who}. {first.what_to_try}", Measure({"trace": True}))
+    if once := [culprit for mode in modes for culprit in summary.causes.of_mode(mode).culprits]:
+        who = holder_name(once[0].kind, once[0].name)
+        return NextStep(f"See whether {who} strikes again, since it did so once.", Measure({"trace": True}))
     if codes & {"no_gpu", "software_adapter"}:
         return NextStep("See why no graphics card was used.", Doctor())
     if summary.settings.trace and summary.causes.status != "ok":
         return NextStep("See what tracing needs.", Doctor())
     tails = {mode: summary.tails[mode].to_show for mode in modes}
-    traceable = any(_is_spiky(tail, mode) and tail.cause not in UNTRACEABLE for mode, tail in tails.items())
+    traceable = any(
+        _is_spiky(tail, mode) and (tail.freezes or tail.cause != "backlog") for mode, tail in tails.items()
+    )
     if traceable and not summary.settings.trace:
         return NextStep("Find out which program or driver causes the spikes.", Measure({"trace": True}))
     return NextStep(

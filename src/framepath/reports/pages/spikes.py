@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from framepath.analysis.causes.summary import Causes, FrameSpan, ModeCauses
-from framepath.analysis.names import listed, series_name
+from framepath.analysis.names import capitalized, listed, series_name
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail, WorstFrame
 from framepath.reports.page import Bar, Bars, Cell, Form, Group, Look, Paragraph, Section, Segment, Table
@@ -58,6 +58,13 @@ def tail_place(tail: Tail) -> str:
     where = TAIL_CAUSES.get(tail.cause or "") or f"in {series_name(tail.stages[0].stage)}"
     period = f", every {duration(tail.period_ms)}" if tail.period_ms else ""
     return f"lost {duration(tail.excess_ms or 0)}, mostly {where}{period}"
+
+
+def freeze_sentence(tail: Tail) -> str:
+    """For a tail that has freezes. It follows the mode's phrase."""
+    if tail.freezes == 1:
+        return f"the PC froze once, and a frame took {duration(tail.worst[0].latency_ms)}."
+    return f"the PC froze {tail.freezes} times, and a frame took up to {duration(tail.worst[0].latency_ms)}."
 
 
 def _look(kind: str) -> Look:
@@ -135,7 +142,7 @@ def _worst_frames(summary: RunSummary, mode: str) -> Iterator[Section]:
         period = f", every {duration(late.period_ms)}" if late.period_ms else ""
         yield Paragraph(
             f"{counted(late.count, 'input')} ({late.share:.1%}) went out late, typically by "
-            f"{duration(late.median_ms)} and at worst by {duration(late.max_ms)}{period}. "
+            f"{duration(late.median_ms)} and by up to {duration(late.max_ms)}{period}. "
             "Latency leaves that timer delay out."
         )
     if not causes.culprits and (suspects := suspects_sentence(causes.suspects)):
@@ -153,6 +160,9 @@ def _worst_frames(summary: RunSummary, mode: str) -> Iterator[Section]:
 
 
 def _tail_sentences(tail: Tail) -> str:
+    if tail.without_freezes and not tail.without_freezes.reason:
+        rest = _tail_sentences(tail.without_freezes)
+        return f"{capitalized(freeze_sentence(tail))} The other frames are judged without that. {rest}"
     if tail.cause is None:
         return "The slowest 1% were no slower than the rest."
     top, queued_ms = tail.stages[0], tail.run_queue_excess_ms
@@ -188,6 +198,9 @@ def _frame_bar(summary: RunSummary, mode: str, frame: WorstFrame, spans: list[Fr
         "It waited for the frame before." if frame.backlog else "",
         f"It waited {duration(queued_ms)} for a CPU." if queued_ms > NAMED_SHARE * frame.latency_ms else "",
         f"The CPU was held by {listed(others)}." if others else "",
+        "The timer fired late, with nobody in its way."
+        if spans and slowed_by == "timer_lateness" and not others
+        else "",
     ]
     marks = [[mark, ms(mark_ms)] for mark, mark_ms in frame.marks_ms.items() if mark_ms is not None]
     details = [
