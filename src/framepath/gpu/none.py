@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from framepath.gpu.adapter import NoGpuError
-from framepath.gpu.protocol import OK, NoWindowError, PresentMode, Row, Rows, Surface
+from framepath.gpu.protocol import OK, Commands, NoWindowError, PresentMode, Row, Rows, Surface
 from framepath.gpu.scene import INSTANCE_WORDS, PARTICLES, STANDARD, Picture, Words
 from framepath.host.protocol import Host
 from framepath.native import compiled_methods
@@ -20,6 +20,9 @@ class NoCommands(NamedTuple):
 
     def submit(self) -> int:
         return self.status
+
+    def is_finished(self) -> bool:
+        return True
 
     def wait_for_fence(self) -> int:
         return self.status
@@ -36,7 +39,7 @@ class NoCommands(NamedTuple):
     def present(self, number: int) -> int:
         return self.status
 
-    def read_last_copy(self, frame: Row) -> int:
+    def read_last_copy(self, frame: Row, later_frames: int) -> int:
         return self.status
 
     def read_screen_times(self, host: Host, frames: Rows, first_number: int) -> None:
@@ -56,11 +59,15 @@ class NoBackend:
     clock = None
     has_present_timing = False
     offered_modes: tuple[PresentMode, ...] = ()
+    frames_in_flight = 1
     commands = NoCommands()
 
     def __init__(self, reason: str) -> None:
         self.reason = reason
         self.instances: Words = np.zeros((PARTICLES, INSTANCE_WORDS), np.uint32)
+
+    def frame_slots(self) -> list[tuple[Commands, Words]]:
+        raise NoGpuError(self.reason)
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
         raise NoWindowError(self.reason)

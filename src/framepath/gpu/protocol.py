@@ -19,8 +19,11 @@ PresentMode: TypeAlias = Literal["immediate", "mailbox", "fifo"]
 OK = 0
 OUT_OF_DATE = -1000001004
 """VK_ERROR_OUT_OF_DATE_KHR: the swap chain must be rebuilt. A DXGI swap chain never is."""
-# A frame's copy to the window may still be running when the next frame's is submitted, so they take turns.
-COPY_TURNS = 2
+
+
+def copy_turns(frames_in_flight: int) -> int:
+    """A frame's copy to the window is known to be done only when the next frame is, so copies take turns."""
+    return frames_in_flight + 1
 
 
 class NoWindowError(FramepathError):
@@ -38,6 +41,9 @@ class Commands(Protocol):
 
     def submit(self) -> int: ...
 
+    def is_finished(self) -> bool:
+        """Whether `wait_for_fence` would return at once."""
+
     def wait_for_fence(self) -> int: ...
 
     def read_timestamps(self, frame: Row) -> int:
@@ -52,8 +58,11 @@ class Commands(Protocol):
     def present(self, number: int) -> int:
         """`number` counts the run's frames from 0."""
 
-    def read_last_copy(self, frame: Row) -> int:
-        """Fills `copy_begin_ticks` and `copy_end_ticks` for the copy that ran before this frame."""
+    def read_last_copy(self, frame: Row, later_frames: int) -> int:
+        """Fills `copy_begin_ticks` and `copy_end_ticks` for the copy that ran before this frame.
+
+        `later_frames` have been submitted since.
+        """
 
     def read_screen_times(self, host: Host, frames: Rows, first_number: int) -> None:
         """Fills the screen columns of the frames that the driver has reported, if it is the source."""
@@ -85,6 +94,8 @@ class Backend(Protocol):
     """Those of the window, once one is attached."""
     instances: Words
     """The frame's data, a row a particle, in memory that the GPU reads."""
+    frames_in_flight: int
+    """What the next swap chain's length and frame latency follow."""
 
     @property
     def adapter(self) -> Adapter | None: ...
@@ -94,6 +105,9 @@ class Backend(Protocol):
 
     @property
     def commands(self) -> Commands: ...
+
+    def frame_slots(self) -> list[tuple[Commands, Words]]:
+        """For each of the Game mode's frames in flight: its own commands, fence and queries, and its data."""
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
         """Makes the swap chain."""

@@ -18,6 +18,7 @@ from framepath.host.current import system
 from framepath.machine.sensors import SensorRecorder, describe_machine
 from framepath.machine.suspects import Suspects, own_processes
 from framepath.measure.clock_probe import clock_stops_while_idle
+from framepath.measure.game import GameBench
 from framepath.measure.latency import (
     driver_pair,
     gpu_times_at_cadence_ms,
@@ -36,7 +37,7 @@ from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.measure.unpaced import repeat
 from framepath.native import CACHE_FOLDER, CACHING
 from framepath.results.marks import Floats
-from framepath.results.modes import BASELINE, LATENCY_MODES, LOAD_MODES, MODES, PERFORMANCE, needs_load
+from framepath.results.modes import BASELINE, GAME, LATENCY_MODES, LOAD_MODES, MODES, PERFORMANCE, needs_load
 from framepath.results.records import Block, Calibration, Result, Settings, Workload
 from framepath.screen.display import open_display
 from framepath.tracing.recorder import KernelTrace
@@ -61,7 +62,7 @@ def describe_workload(backend: Backend) -> Workload:
     )
 
 
-def compile_loops(rig: Rig, send: Callable[[Message], None]) -> None:
+def compile_loops(rig: Rig, send: Callable[[Message], None], game: GameBench | None = None) -> None:
     """By running each on nothing, on the main thread, where compiling can't be taken for a stall."""
     scene, commands, feedback = rig.scene(NO_PASSES), rig.backend.commands, rig.display.source.feedback
     track = new_track(rig, np.zeros(0, np.int64))
@@ -74,6 +75,8 @@ def compile_loops(rig: Rig, send: Callable[[Message], None]) -> None:
             "frame loop": lambda: consume(host, commands, feedback, scene, track),
             "unpaced loop": lambda: repeat(host, commands, scene, new_unpaced_run(at_least=0)),
         }
+        if game:
+            parts["game loop"] = lambda: game.compile(host)
         for number, (name, load) in enumerate(parts.items(), 1):
             send(Status(f"{verb} the {name} ({number} of {len(parts)})", 0, COMPILE_PATIENCE_S))
             load()
@@ -109,6 +112,8 @@ def _modes_that_can_run(job: Job, workload: Workload) -> tuple[str, ...]:
         return modes
     if "workload_submit_cpu_span" in job.settings.inject_ms:
         raise UsageError(f"With no GPU there is no workload_submit_cpu_span to inject into. {reason}")
+    if GAME.key in modes:
+        raise needs_gpu(GAME.key, workload)
     if without_load := tuple(mode for mode in modes if mode not in LOAD_MODES):
         return without_load
     raise needs_gpu(modes[0], workload)
@@ -135,7 +140,8 @@ class Bench:
         if not CACHING:
             send(Notice("The user's cache folder can't be written, so every run compiles anew."))
         self.rig = rig = Rig(backend, settings, lambda: send(Heartbeat()))
-        compile_loops(rig, send)
+        self.game = GameBench(rig, job.gpu_times_ms) if GAME.key in self.modes else None
+        compile_loops(rig, send, self.game)
         rig.pair_a_frame = clock_stops_while_idle(rig)
         self.performance = PerformanceTests(rig) if PERFORMANCE.key in self.modes else None
         self.result = Result(
@@ -168,6 +174,8 @@ class Bench:
         if needs_load(self.modes):
             self.send(Status("Verifying the load" if self.load else "Calibrating the load", 0))
             self.result.calibration = find_load(self.rig, self.load.complexity if self.load else None)
+        if self.game and (complexity := self.result.calibration.complexity):
+            self.result.game_load = (self.load and self.load.game) or self.game.calibrate(complexity)
 
     def switch(self, settings: Settings) -> None:
         """Between blocks, to settings that need no other GPU or window."""
@@ -177,8 +185,13 @@ class Bench:
         self.trace.wanted = self.rig.settings.trace and planned.mode in LATENCY_MODES
         if self.performance and planned.mode == PERFORMANCE.key:
             return self.performance.measure(planned)
-        complexity = self.result.calibration.complexity if planned.mode in LOAD_MODES else None
-        return measure_latency(self.rig, planned, complexity or 1.0, defer_screen=defer_screen)
+        rig, result = self.rig, self.result
+        if self.game and result.game_load and planned.mode == GAME.key:
+            rig.display.fit_chain(rig.backend, rig.settings.frames_in_flight or 1)
+            return self.game.measure(planned, result.calibration, result.game_load, defer_screen=defer_screen)
+        rig.display.fit_chain(rig.backend, frames_in_flight=1)
+        complexity = result.calibration.complexity if planned.mode in LOAD_MODES else None
+        return measure_latency(rig, planned, complexity or 1.0, defer_screen=defer_screen)
 
     def report(self, block: Block | None = None) -> None:
         for recorder in self.rig.recorders:

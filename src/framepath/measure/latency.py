@@ -48,26 +48,28 @@ MAX_REBUILDS = 3
 MARKS_OF_THE_GPU = ("submit_end", "fence_wait", "fence_seen")
 
 
-class Loop(NamedTuple):
-    """The timed threads. The overhead benchmark puts others in their place."""
-
-    generate: Callable[..., int] = generate
-    consume: Callable[..., int] = consume
-
-
-COMPILED_LOOP = Loop()
-
-
-def new_track(rig: Rig, intervals: Ints) -> Track:
+def new_track(rig: Rig, intervals: Ints, most_frames: int | None = None) -> Track:
+    most_frames = most_frames or len(intervals)
     signals = new_rows(SIGNAL_COLUMNS, len(intervals))
-    frames = new_rows(FRAME_COLUMNS, len(intervals))
+    frames = new_rows(FRAME_COLUMNS, most_frames)
     pairs = new_rows(PAIR_COLUMNS, len(intervals) * LONGEST_NS // PAIR_PERIOD_NS + 2)
-    frame_pairs = new_rows(PAIR_COLUMNS, len(intervals) if rig.pair_a_frame else 0)
+    frame_pairs = new_rows(PAIR_COLUMNS, most_frames if rig.pair_a_frame else 0)
     delays = Delays(**{stage: round(ms * NS_PER_MS) for stage, ms in rig.settings.inject_ms.items()})
     signals["deadline"] = system.now_ns() + START_DELAY_NS + np.cumsum(intervals)
     window = rig.display.window is not None, rig.display.new_chain
     words = new_word(), new_word(), new_word(), new_word()
     return Track(signals, frames, pairs, frame_pairs, delays, *window, rig.paced_frames, *words)
+
+
+class Loop(NamedTuple):
+    """The timed threads, and their rows. The Game mode and the overhead benchmark have their own."""
+
+    generate: Callable[..., int] = generate
+    consume: Callable[..., int] = consume
+    new_track: Callable[[Rig, Ints], Track] = new_track
+
+
+COMPILED_LOOP = Loop()
 
 
 class Paced(NamedTuple):
@@ -86,10 +88,10 @@ def run_signals(
     """If the swap chain goes out of date, it is rebuilt and the signals start again from the first."""
     for _ in range(MAX_REBUILDS):
         try:
-            return _run_track(rig, new_track(rig, intervals), complexity, may_end, loop)
+            return _run_track(rig, loop.new_track(rig, intervals), complexity, may_end, loop)
         except OutOfDateError:
             rig.display.rebuild(rig.backend)
-    return _run_track(rig, new_track(rig, intervals), complexity, may_end, loop)
+    return _run_track(rig, loop.new_track(rig, intervals), complexity, may_end, loop)
 
 
 def _run_track(
@@ -189,6 +191,7 @@ def complete_screen(rig: Rig) -> None:
     """Fills the screen columns of every block that was measured with `defer_screen` since the last call."""
     display = rig.display
     if display.deferred:
+        display.fit_chain(rig.backend, frames_in_flight=1)
         _run_until_reported(rig, intervals_ns(rig.settings.seed, "tail", 1), 1.0)
         for frames, first_number in display.deferred:
             display.source.fill(frames, first_number)
@@ -205,6 +208,7 @@ def measure_latency(
 ) -> Block:
     """With `defer_screen` it doesn't wait for a late source, and `complete_screen` must follow."""
     settings, source = rig.settings, rig.display.source
+    in_flight = rig.backend.frames_in_flight
     settling = round(planned.settle_s * SIGNALS_PER_S)
     measured = slice(settling, settling + planned.signals)
     deferring = defer_screen and source.reports_late and source.keeps_reports
@@ -212,7 +216,7 @@ def measure_latency(
         [
             intervals_ns(settings.seed, "settle", settling),
             intervals_ns(settings.seed, f"{planned.mode} {planned.round}", planned.signals),
-            intervals_ns(settings.seed, "tail", DEFERRED_TAIL_SIGNALS if deferring else 0),
+            intervals_ns(settings.seed, "tail", DEFERRED_TAIL_SIGNALS * in_flight if deferring else 0),
         ]
     )
     rig.begin_block()

@@ -116,7 +116,7 @@ def _wait_for_signal(host: Host, track: Track, served: int) -> bool:
 
 
 @inlined
-def _draw(host: Host, gpu: Commands, scene: Scene, track: Track, frame: Row, number: int) -> int:
+def draw(host: Host, gpu: Commands, scene: Scene, track: Track, frame: Row, number: int) -> int:
     """From the wake to the Present."""
     delays = track.delays
     simulate(scene.particles, scene.instances, number)
@@ -150,7 +150,7 @@ def _finish(host: Host, gpu: Commands, track: Track, index: int) -> int:
     if status == OK and len(track.frame_pairs):
         gpu.read_clock_pair(host, track.frame_pairs[index])
     if status == OK and track.presenting:
-        status = gpu.read_last_copy(frame)
+        status = gpu.read_last_copy(frame, 0)
     if status == OK and track.presenting:
         if gpu.wait_for_display():
             frame["screen_time"] = host.now_ns()
@@ -182,7 +182,7 @@ def consume(host: Host, gpu: Commands, feedback: FeedbackRequest, scene: Scene, 
         frame = track.frames[index]
         frame["consumer_wake"] = host.now_ns()
         number = track.earlier_frames + index
-        status = _draw(host, gpu, scene, track, frame, number)
+        status = draw(host, gpu, scene, track, frame, number)
         if status != OK:
             return status
 

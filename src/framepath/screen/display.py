@@ -12,7 +12,7 @@ from framepath.gpu.protocol import OK, OUT_OF_DATE, Backend, NoWindowError, Pres
 from framepath.gpu.scene import pass_constants
 from framepath.recorder import Recorder
 from framepath.results.marks import Table
-from framepath.results.modes import LATENCY_MODES, measures_latency
+from framepath.results.modes import GAME, LATENCY_MODES, measures_latency
 from framepath.results.presentation import Presentation
 from framepath.results.records import Block, Result, Settings
 from framepath.screen.awake import MachineAwake
@@ -66,6 +66,13 @@ class Display(Recorder):
         backend.rebuild_chain()
         self.facts = replace(self.facts, width=self.window.width, height=self.window.height)
         self.new_chain = True
+
+    def fit_chain(self, backend: Backend, frames_in_flight: int) -> None:
+        """Between blocks: a new swap chain, if the last was made for another number of frames in flight."""
+        if self.window and backend.frames_in_flight != frames_in_flight:
+            backend.frames_in_flight = frames_in_flight
+            backend.rebuild_chain()
+            self.new_chain = True
 
     def _refuse_resize(self, width: int, height: int) -> None:
         if self.size_is_final and (width, height) != (self.facts.width, self.facts.height):
@@ -161,7 +168,7 @@ def _open(
         best = open_feedback(*handles)
     else:
         best = Source(X11_IS_SILENT)
-    display.source = _or_from_driver(best, backend, mode)
+    display.source = _or_from_driver(best, backend, mode, queues=GAME.key in settings.modes)
     # Wayland doesn't say which monitor it puts a small window on.
     placed = not (settings.windowed and window.wayland_handles())
     display.facts = Presentation(
@@ -194,12 +201,15 @@ def _show_first_frame(backend: Backend) -> None:
             raise FramepathError(backend.explain(status))
 
 
-def _or_from_driver(best: Source, backend: Backend, mode: PresentMode) -> Source:
+def _or_from_driver(best: Source, backend: Backend, mode: PresentMode, *, queues: bool) -> Source:
     """Where the system's own source fails, a Vulkan driver may have one."""
     if best.failure is None or backend.name != "vulkan":
         return best
     if backend.use_present_timing():
         return PresentTiming()
+    # Waiting for each present would empty the Game mode's queue.
+    if queues:
+        return best
     # It can't tell a replaced frame from a shown one, and only FIFO replaces none.
     if mode != "fifo":
         best.failure += f" {TRY_PRESENT_WAIT}"

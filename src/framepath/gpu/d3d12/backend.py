@@ -10,13 +10,15 @@ from framepath.errors import FramepathError
 from framepath.gpu.adapter import Adapter, NoGpuError
 from framepath.gpu.d3d12.adapters import create_device, list_adapters
 from framepath.gpu.d3d12.com import ComError, hresult_text
-from framepath.gpu.d3d12.commands import D3D12Commands
+from framepath.gpu.d3d12.commands import D3D12Commands, Objects
 from framepath.gpu.d3d12.device import Device
 from framepath.gpu.d3d12.renderer import Renderer
 from framepath.gpu.d3d12.swapchain import choose_present_mode, create_chain, no_chain, offered_modes
-from framepath.gpu.protocol import NoWindowError, PresentMode, Surface
-from framepath.gpu.scene import Picture, profile_of
+from framepath.gpu.protocol import Commands, NoWindowError, PresentMode, Surface
+from framepath.gpu.scene import Picture, Words, profile_of
 from framepath.host.windows import KERNEL32, Event
+from framepath.native import Word, new_word
+from framepath.results.game import MAX_FRAMES_IN_FLIGHT
 
 __all__ = ["list_adapters", "open_backend"]
 
@@ -33,6 +35,7 @@ class D3D12Backend:
     name: Literal["d3d12", "vulkan", "none"] = "d3d12"
     has_present_timing = False
     offered_modes: tuple[PresentMode, ...] = ()
+    frames_in_flight = 1
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -50,6 +53,17 @@ class D3D12Backend:
             WaitForSingleObject=KERNEL32.WaitForSingleObject,
             answer=np.zeros(2, np.int64),
         )
+        self.slots: list[tuple[Objects, Words, Word]] = []
+
+    def frame_slots(self) -> list[tuple[Commands, Words]]:
+        """They share the fences' event, since one is awaited at a time."""
+        if not self.slots:
+            assert not self.commands.chain.handle, "they would be released with the swap chain"
+            self.slots = [(*self.renderer.new_slot(), new_word()) for _ in range(MAX_FRAMES_IN_FLIGHT)]
+        return [
+            (self.commands._replace(objects=objects, fence_value=fence_value), instances)
+            for objects, instances, fence_value in self.slots
+        ]
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
         self.surface, self.mode = surface, choose_present_mode(present_mode)
@@ -64,7 +78,8 @@ class D3D12Backend:
             self.device.drain()
             self.device.release(keeping=self.owned_before_chain)
             self._forget_chain()
-            self.commands = self.commands._replace(chain=create_chain(self.renderer, self.surface, self.mode))
+            chain = create_chain(self.renderer, self.surface, self.mode, self.frames_in_flight)
+            self.commands = self.commands._replace(chain=chain)
         except ComError as error:
             raise NoWindowError(f"The driver refused a swap chain ({error}).") from error
 

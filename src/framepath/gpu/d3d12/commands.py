@@ -10,10 +10,11 @@ from win32more.Windows.Win32.System.Threading import INFINITE
 
 from framepath.gpu.d3d12.com import invoke, method_address, slot
 from framepath.gpu.d3d12.pipelines import CONSTANTS, IMAGES
-from framepath.gpu.protocol import COPY_TURNS, OK, Row, Rows
+from framepath.gpu.protocol import OK, Row, Rows, copy_turns
 from framepath.gpu.scene import CONSTANT_WORDS, QUAD_VERTICES, Words
 from framepath.host.protocol import Host
 from framepath.native import Word, call, call_for_pointer, compiled_methods, inlined, load_acquire
+from framepath.results.game import MAX_FRAMES_IN_FLIGHT
 from framepath.results.marks import Ints
 
 TIMESTAMP = d3d12.D3D12_QUERY_TYPE_TIMESTAMP
@@ -21,7 +22,7 @@ TICK_BYTES = 8
 FENCE_OF_REMOVED_DEVICE = -1  # UINT64_MAX
 # Two for the frame, and then two for each turn of the copy.
 FIRST_COPY_QUERY = 2
-QUERIES = FIRST_COPY_QUERY + 2 * COPY_TURNS
+QUERIES = FIRST_COPY_QUERY + 2 * copy_turns(MAX_FRAMES_IN_FLIGHT)
 
 _LIST, _QUEUE = d3d12.ID3D12GraphicsCommandList, d3d12.ID3D12CommandQueue
 RESET_ALLOCATOR = slot(d3d12.ID3D12CommandAllocator.Reset)
@@ -97,6 +98,7 @@ class Chain(NamedTuple):
     waitable: int
     sync_interval: int
     present_flags: int
+    ticks_buffer: int
     copy_lists: Ints
     """Recorded command lists: a row a back buffer, a column a turn."""
     back_buffer: Word
@@ -115,13 +117,13 @@ def _wait(wait_for_single_object: int, handle: int) -> int:
 
 
 @inlined
-def _read_two_ticks(objects: Objects, first: int, answer: Ints) -> int:
+def _read_two_ticks(objects: Objects, buffer: int, first: int, answer: Ints) -> int:
     # Where the CPU's cache doesn't follow the GPU's writes, Map is what refreshes it.
-    status = _failure(invoke(objects.ticks_buffer, MAP, 0, 0, answer.ctypes.data))
+    status = _failure(invoke(buffer, MAP, 0, 0, answer.ctypes.data))
     if status == OK:
         ticks = answer[0] + first * TICK_BYTES
         answer[0], answer[1] = load_acquire(ticks), load_acquire(ticks + TICK_BYTES)
-        invoke(objects.ticks_buffer, UNMAP, 0, objects.no_bytes)
+        invoke(buffer, UNMAP, 0, objects.no_bytes)
     return status
 
 
@@ -168,7 +170,7 @@ class D3D12Commands(NamedTuple):
 
     def record(self, passes: Words) -> int:
         objects, commands = self.objects, self.objects.command_list
-        # The loop has seen the last frame's fence, so the GPU has finished with the allocator.
+        # The loop has seen this slot's last fence, so the GPU has finished with its allocator.
         status = _failure(invoke(objects.allocator, RESET_ALLOCATOR))
         if status == OK:
             status = _failure(invoke(commands, RESET, objects.allocator, objects.raster_state))
@@ -188,6 +190,10 @@ class D3D12Commands(NamedTuple):
         invoke(objects.queue, EXECUTE_COMMAND_LISTS, 1, objects.command_lists)
         return _failure(invoke(objects.queue, SIGNAL, objects.fence, value))
 
+    def is_finished(self) -> bool:
+        fence = self.objects.fence
+        return call_for_pointer(method_address(fence, GET_COMPLETED_VALUE), fence) >= self.fence_value.load()
+
     def wait_for_fence(self) -> int:
         fence, event = self.objects.fence, self.fence_event
         status = _failure(invoke(fence, SET_EVENT_ON_COMPLETION, self.fence_value.load(), event))
@@ -198,7 +204,7 @@ class D3D12Commands(NamedTuple):
         # Removal releases every wait, and leaves the last frame's ticks in the buffer.
         if call_for_pointer(method_address(fence, GET_COMPLETED_VALUE), fence) == FENCE_OF_REMOVED_DEVICE:
             return int(dxgi.DXGI_ERROR_DEVICE_REMOVED)
-        status = _read_two_ticks(self.objects, 0, self.answer)
+        status = _read_two_ticks(self.objects, self.objects.ticks_buffer, 0, self.answer)
         if status == OK:
             frame["gpu_begin_ticks"] = self.answer[0]
             frame["gpu_end_ticks"] = self.answer[1]
@@ -226,19 +232,20 @@ class D3D12Commands(NamedTuple):
         chain, copies = self.chain, self.chain.copies.load()
         lists = chain.copy_lists[chain.back_buffer.load()]
         chain.copies.store(copies + 1)
-        invoke(self.objects.queue, EXECUTE_COMMAND_LISTS, 1, lists[copies % COPY_TURNS :].ctypes.data)
+        invoke(self.objects.queue, EXECUTE_COMMAND_LISTS, 1, lists[copies % len(lists) :].ctypes.data)
         return OK
 
     def present(self, number: int) -> int:
         chain = self.chain
         return _failure(invoke(chain.handle, PRESENT, chain.sync_interval, chain.present_flags))
 
-    def read_last_copy(self, frame: Row) -> int:
-        copies = self.chain.copies.load()
-        if copies < COPY_TURNS:
+    def read_last_copy(self, frame: Row, later_frames: int) -> int:
+        chain, copy = self.chain, self.chain.copies.load() - later_frames - 2
+        if copy < 0:
             return OK
         # This frame's fence has been seen, so all that was submitted before it is done.
-        status = _read_two_ticks(self.objects, FIRST_COPY_QUERY + 2 * (copies % COPY_TURNS), self.answer)
+        first = FIRST_COPY_QUERY + 2 * (copy % chain.copy_lists.shape[1])
+        status = _read_two_ticks(self.objects, chain.ticks_buffer, first, self.answer)
         if status == OK:
             frame["copy_begin_ticks"] = self.answer[0]
             frame["copy_end_ticks"] = self.answer[1]

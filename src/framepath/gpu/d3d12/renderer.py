@@ -37,32 +37,19 @@ class Renderer:
         self.device, self.profile = device, profile
         self.picture = picture = device.image(profile.width, profile.height, drawn_to=True)
         between = device.image(profile.width, profile.height, drawn_to=False)
-        size = PARTICLES * INSTANCE_BYTES
-        vertices = device.buffer(size, d3d12.D3D12_HEAP_TYPE_UPLOAD)
-        memory = mapped(vertices, size, reading=False)
-        self.instances: Words = memory.view(np.uint32).reshape(PARTICLES, INSTANCE_WORDS)
-        vertex_view = d3d12.D3D12_VERTEX_BUFFER_VIEW(vertices.GetGPUVirtualAddress(), size, INSTANCE_BYTES)
 
         self.heap, (forward, backward) = self._post_images((picture, between), (between, picture))
         self.picture_first = d3d12.D3D12_GPU_DESCRIPTOR_HANDLE(forward)
         raster, post = raster_pipeline(device), post_pipeline(device)
         target_view = device.target_view(picture)
-        allocator, commands = device.command_list()
-        check(commands.Close(), "closing a command list")
-        queries = d3d12.D3D12_QUERY_HEAP_DESC(Type=d3d12.D3D12_QUERY_HEAP_TYPE_TIMESTAMP, Count=QUERIES)
-        self.query_heap = device.create("QueryHeap", queries)
-        self.ticks_buffer = device.buffer(QUERIES * TICK_BYTES, d3d12.D3D12_HEAP_TYPE_READBACK)
+        self.query_heap, self.ticks_buffer = self._queries()
+        own, self.instances = self._objects_of_a_frame(device.fence, self.query_heap, self.ticks_buffer)
 
         def handing_over(written: Any, state: int, following: Any) -> int:
             return device.pin(transition(written, state, READABLE), transition(following, READABLE, WRITABLE))
 
         self.objects = Objects(
             queue=device.queue.value,
-            allocator=allocator.value,
-            command_list=commands.value,
-            fence=device.fence.value,
-            query_heap=self.query_heap.value,
-            ticks_buffer=self.ticks_buffer.value,
             raster_root=raster.root_signature.value,
             raster_state=raster.state.value,
             post_root=post.root_signature.value,
@@ -73,21 +60,51 @@ class Renderer:
             target_view=signed(target_view.ptr),
             forward_images=signed(forward),
             backward_images=signed(backward),
-            command_lists=device.pin(commands),
             descriptor_heaps=device.pin(self.heap),
             target_views=device.pin(target_view),
             black=device.pin((ctypes.c_float * CHANNELS)()),
             viewport=device.pin(viewport(Area(0, 0, profile.width, profile.height))),
             scissor=device.pin(RECT(right=profile.width, bottom=profile.height)),
-            vertex_buffer_view=device.pin(vertex_view),
             no_bytes=device.pin(NO_BYTES),
             before_raster=device.pin(transition(picture, READABLE, DRAWN_TO)),
             after_raster=handing_over(picture, DRAWN_TO, between),
             before_forward=handing_over(picture, WRITABLE, between),
             before_backward=handing_over(between, WRITABLE, picture),
             after_post=device.pin(transition(picture, WRITABLE, READABLE)),
+            **own,
         )
         self.read_back, self.pixels = self._record_read_back()
+
+    def new_slot(self) -> tuple[Objects, Words]:
+        """For one more frame in flight."""
+        fence = self.device.create("Fence", 0, d3d12.D3D12_FENCE_FLAG_NONE)
+        own, instances = self._objects_of_a_frame(fence, *self._queries())
+        return self.objects._replace(**own), instances
+
+    def _queries(self) -> tuple[Any, Any]:
+        """A heap, and the buffer that it is resolved to."""
+        queries = d3d12.D3D12_QUERY_HEAP_DESC(Type=d3d12.D3D12_QUERY_HEAP_TYPE_TIMESTAMP, Count=QUERIES)
+        heap = self.device.create("QueryHeap", queries)
+        return heap, self.device.buffer(QUERIES * TICK_BYTES, d3d12.D3D12_HEAP_TYPE_READBACK)
+
+    def _objects_of_a_frame(
+        self, fence: Any, query_heap: Any, ticks_buffer: Any
+    ) -> tuple[dict[str, int], Words]:
+        device, size = self.device, PARTICLES * INSTANCE_BYTES
+        vertices = device.buffer(size, d3d12.D3D12_HEAP_TYPE_UPLOAD)
+        vertex_view = d3d12.D3D12_VERTEX_BUFFER_VIEW(vertices.GetGPUVirtualAddress(), size, INSTANCE_BYTES)
+        allocator, commands = device.command_list()
+        check(commands.Close(), "closing a command list")
+        own = {
+            "allocator": allocator.value,
+            "command_list": commands.value,
+            "fence": fence.value,
+            "query_heap": query_heap.value,
+            "ticks_buffer": ticks_buffer.value,
+            "command_lists": device.pin(commands),
+            "vertex_buffer_view": device.pin(vertex_view),
+        }
+        return own, mapped(vertices, size, reading=False).view(np.uint32).reshape(PARTICLES, INSTANCE_WORDS)
 
     def read_picture(self) -> Picture:
         width, height = self.profile.width, self.profile.height

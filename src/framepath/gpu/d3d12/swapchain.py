@@ -16,7 +16,7 @@ from framepath.gpu.d3d12.commands import FIRST_COPY_QUERY, TICK_BYTES, TIMESTAMP
 from framepath.gpu.d3d12.device import FORMAT, ONE_SAMPLE, transition
 from framepath.gpu.d3d12.pipelines import CONSTANTS, IMAGES, Pipeline, stretch_pipeline
 from framepath.gpu.d3d12.renderer import DRAWN_TO, Renderer, viewport
-from framepath.gpu.protocol import COPY_TURNS, PresentMode, Surface
+from framepath.gpu.protocol import PresentMode, Surface, copy_turns
 from framepath.gpu.scene import CONSTANT_WORDS, Area, pass_constants, picture_area
 from framepath.native import new_word
 
@@ -29,7 +29,7 @@ PRESENTABLE = d3d12.D3D12_RESOURCE_STATE_PRESENT
 
 
 def no_chain() -> Chain:
-    return Chain(0, 0, 0, 0, np.zeros((0, COPY_TURNS), np.int64), new_word(), new_word())
+    return Chain(0, 0, 0, 0, 0, np.zeros((0, 0), np.int64), new_word(), new_word())
 
 
 def allows_tearing() -> bool:
@@ -51,8 +51,10 @@ def choose_present_mode(choice: str) -> PresentMode:
     return choice
 
 
-def create_chain(renderer: Renderer, window: Surface, mode: PresentMode) -> Chain:
+def create_chain(renderer: Renderer, window: Surface, mode: PresentMode, frames_in_flight: int) -> Chain:
+    """Each frame in flight after the first adds a buffer, and one to the frame latency."""
     device, tearing = renderer.device, mode == "immediate"
+    queued, turns = frames_in_flight - 1, copy_turns(frames_in_flight)
     flags = dxgi.DXGI_SWAP_CHAIN_FLAG_FRAME_LATENCY_WAITABLE_OBJECT
     shape = dxgi.DXGI_SWAP_CHAIN_DESC1(
         Width=window.width,
@@ -60,7 +62,7 @@ def create_chain(renderer: Renderer, window: Surface, mode: PresentMode) -> Chai
         Format=FORMAT,
         SampleDesc=ONE_SAMPLE,
         BufferUsage=dxgi.DXGI_USAGE_RENDER_TARGET_OUTPUT,
-        BufferCount=BUFFERS[mode],
+        BufferCount=BUFFERS[mode] + queued,
         SwapEffect=dxgi.DXGI_SWAP_EFFECT_FLIP_DISCARD,
         Flags=flags | dxgi.DXGI_SWAP_CHAIN_FLAG_ALLOW_TEARING if tearing else flags,
     )
@@ -72,13 +74,13 @@ def create_chain(renderer: Renderer, window: Surface, mode: PresentMode) -> Chai
     swap_chain = device.own(create(dxgi.IDXGISwapChain3, first.QueryInterface))
     # Alt+Enter would take exclusive full screen, where a tearing Present fails.
     check(factory().MakeWindowAssociation(window.hwnd(), dxgi.DXGI_MWA_NO_ALT_ENTER), "MakeWindowAssociation")
-    check(swap_chain.SetMaximumFrameLatency(FRAME_LATENCY[mode]), "SetMaximumFrameLatency")
+    check(swap_chain.SetMaximumFrameLatency(FRAME_LATENCY[mode] + queued), "SetMaximumFrameLatency")
 
     pipeline, copy_lists = stretch_pipeline(device), []
     area = picture_area(renderer.profile, window.width, window.height)
     for index in range(shape.BufferCount):
         buffer = device.own(create(d3d12.ID3D12Resource, swap_chain.GetBuffer, index))
-        copies = [_record_copy(renderer, pipeline, buffer, area, turn) for turn in range(COPY_TURNS)]
+        copies = [_record_copy(renderer, pipeline, buffer, area, turn) for turn in range(turns)]
         copy_lists.append([commands.value for commands in copies])
     if not (waitable := swap_chain.GetFrameLatencyWaitableObject()):
         raise ComError("GetFrameLatencyWaitableObject", E_HANDLE)
@@ -87,6 +89,7 @@ def create_chain(renderer: Renderer, window: Surface, mode: PresentMode) -> Chai
         waitable=waitable,
         sync_interval=1 if mode == "fifo" else 0,
         present_flags=dxgi.DXGI_PRESENT_ALLOW_TEARING if tearing else 0,
+        ticks_buffer=renderer.ticks_buffer.value,
         copy_lists=np.array(copy_lists, np.int64),
         back_buffer=new_word(),
         copies=new_word(),

@@ -7,14 +7,15 @@ import vulkan as vk
 
 from framepath.errors import FramepathError
 from framepath.gpu.adapter import Adapter, NoGpuError
-from framepath.gpu.protocol import NoWindowError, PresentMode, Surface
-from framepath.gpu.scene import Picture, profile_of
+from framepath.gpu.protocol import Commands, NoWindowError, PresentMode, Surface
+from framepath.gpu.scene import Picture, Words, profile_of
 from framepath.gpu.vulkan.adapters import list_adapters, physical_devices
-from framepath.gpu.vulkan.commands import Api, VulkanCommands
+from framepath.gpu.vulkan.commands import Api, Objects, VulkanCommands
 from framepath.gpu.vulkan.device import Device
 from framepath.gpu.vulkan.renderer import Renderer
 from framepath.gpu.vulkan.swapchain import Presenter, no_chain
 from framepath.native import call
+from framepath.results.game import MAX_FRAMES_IN_FLIGHT
 
 __all__ = ["list_adapters", "open_backend"]
 
@@ -30,6 +31,7 @@ CAUSES = {
 class VulkanBackend:
     name: Literal["d3d12", "vulkan", "none"] = "vulkan"
     offered_modes: tuple[PresentMode, ...] = ()
+    frames_in_flight = 1
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -43,11 +45,16 @@ class VulkanBackend:
         api = Api._make(map(self.device.function_address, Api._fields))
         api = api._replace(vkGetCalibratedTimestampsKHR=calibrate)
         self.commands = VulkanCommands(api, self.renderer.objects, no_chain(), np.zeros(3, np.int64))
+        self.slots: list[tuple[Objects, Words]] = []
+
+    def frame_slots(self) -> list[tuple[Commands, Words]]:
+        self.slots = self.slots or [self.renderer.new_slot() for _ in range(MAX_FRAMES_IN_FLIGHT)]
+        return [(self.commands._replace(objects=objects), instances) for objects, instances in self.slots]
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
         try:
             self.presenter = Presenter(self.renderer, surface, present_mode)
-            self.commands = self.commands._replace(chain=self.presenter.new_chain())
+            self.commands = self.commands._replace(chain=self.presenter.new_chain(self.frames_in_flight))
         except vk.VkError as error:
             raise NoWindowError(f"The driver refused a swap chain ({type(error).__name__}).") from error
         self.offered_modes = tuple(self.presenter.offered)
@@ -55,15 +62,15 @@ class VulkanBackend:
 
     def rebuild_chain(self) -> None:
         try:
-            self.commands = self.commands._replace(chain=self.presenter.new_chain())
+            self.commands = self.commands._replace(chain=self.presenter.new_chain(self.frames_in_flight))
         except vk.VkError as error:
             raise FramepathError(
                 f"The display changed, and the driver refused a new swap chain ({type(error).__name__}). "
                 "Leave the display alone during a run."
             ) from error
         # A frame whose Present failed has left its fence set.
-        api, objects = self.commands.api, self.commands.objects
-        call(api.vkResetFences, objects.device, 1, objects.fences)
+        for objects in self.commands.objects, *(objects for objects, _ in self.slots):
+            call(self.commands.api.vkResetFences, objects.device, 1, objects.fences)
 
     def use_present_timing(self) -> bool:
         if self.presenter.has_timing():

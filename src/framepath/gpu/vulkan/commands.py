@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import vulkan as vk
 
-from framepath.gpu.protocol import COPY_TURNS, OK, Row, Rows
+from framepath.gpu.protocol import OK, Row, Rows
 from framepath.gpu.scene import CONSTANT_WORDS, QUAD_VERTICES, Words
 from framepath.gpu.vulkan.timing import Timing
 from framepath.host.protocol import Host
-from framepath.native import Word, call, compiled_methods, inlined
+from framepath.native import Word, call, compiled_methods, inlined, load_acquire
 from framepath.results.marks import Ints
 
 FOREVER_NS = -1  # UINT64_MAX
@@ -19,6 +19,7 @@ FIRST_PRESENT_ID = 1
 # As in D3D12, a timestamp waits for all the work before it.
 TIMESTAMP_STAGE = vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
 COMPUTE_STAGE = vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+TRANSFER_STAGE, HOST_STAGE = vk.VK_PIPELINE_STAGE_TRANSFER_BIT, vk.VK_PIPELINE_STAGE_HOST_BIT
 RESULT_FLAGS = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
 
 
@@ -28,6 +29,7 @@ class Api(NamedTuple):
     vkBeginCommandBuffer: int
     vkCmdResetQueryPool: int
     vkCmdWriteTimestamp: int
+    vkCmdCopyQueryPoolResults: int
     vkCmdBeginRenderPass: int
     vkCmdBindPipeline: int
     vkCmdBindVertexBuffers: int
@@ -55,6 +57,8 @@ class Objects(NamedTuple):
     queue: int
     command_buffer: int
     query_pool: int
+    ticks_buffer: int
+    """Where the GPU copies the queries to; 0 if the driver is asked for them. `ticks` is its memory."""
     fence: int
     layout: int
     raster_pipeline: int
@@ -72,6 +76,8 @@ class Objects(NamedTuple):
     submit_info: int
     fences: int
     time_domains: int
+    ticks: int
+    host_barrier: int
 
 
 class Chain(NamedTuple):
@@ -81,6 +87,7 @@ class Chain(NamedTuple):
     free_fence: int
     free_fences: int
     query_pool: int
+    ticks: int
     copy_infos: Ints
     """By image, by whether that has been cleared, and by turn."""
     present_infos: Ints
@@ -99,7 +106,12 @@ def _unless_suboptimal(status: int) -> int:
 
 
 @inlined
-def _read_two_ticks(api: Api, device: int, pool: int, first: int, answer: Ints) -> int:
+def _read_two_ticks(api: Api, device: int, pool: int, copied: int, first: int, answer: Ints) -> int:
+    """Where frames queue, the ticks are read from a copy: asked for them, lavapipe waits until it is idle."""
+    if copied:
+        answer[0] = load_acquire(copied + first * TICK_BYTES)
+        answer[1] = load_acquire(copied + (first + 1) * TICK_BYTES)
+        return OK
     ticks = answer.ctypes.data
     return call(
         api.vkGetQueryPoolResults, device, pool, first, 2, 2 * TICK_BYTES, ticks, TICK_BYTES, RESULT_FLAGS
@@ -147,11 +159,21 @@ class VulkanCommands(NamedTuple):
         if len(passes):
             _record_passes(api, self.objects, passes)
         call(api.vkCmdWriteTimestamp, commands, TIMESTAMP_STAGE, query_pool, 1)
+        if self.objects.ticks_buffer:
+            buffer, barrier = self.objects.ticks_buffer, self.objects.host_barrier
+            call(
+                api.vkCmdCopyQueryPoolResults, commands, query_pool, 0, 2, buffer, 0, TICK_BYTES, RESULT_FLAGS
+            )
+            call(api.vkCmdPipelineBarrier, commands, TRANSFER_STAGE, HOST_STAGE, 0, 1, barrier, 0, 0, 0, 0)
         return call(api.vkEndCommandBuffer, commands)
 
     def submit(self) -> int:
         objects = self.objects
         return call(self.api.vkQueueSubmit, objects.queue, 1, objects.submit_info, objects.fence)
+
+    def is_finished(self) -> bool:
+        objects = self.objects
+        return call(self.api.vkWaitForFences, objects.device, 1, objects.fences, vk.VK_TRUE, 0) == OK
 
     def wait_for_fence(self) -> int:
         objects = self.objects
@@ -159,7 +181,7 @@ class VulkanCommands(NamedTuple):
 
     def read_timestamps(self, frame: Row) -> int:
         api, device = self.api, self.objects.device
-        status = _read_two_ticks(api, device, self.objects.query_pool, 0, self.answer)
+        status = _read_two_ticks(api, device, self.objects.query_pool, self.objects.ticks, 0, self.answer)
         if status != OK:
             return status
         frame["gpu_begin_ticks"] = self.answer[0]
@@ -179,7 +201,7 @@ class VulkanCommands(NamedTuple):
     def copy_to_window(self) -> int:
         chain = self.chain
         image, copies = chain.image_index.load(), chain.copies.load()
-        copy_info = chain.copy_infos[image, chain.cleared[image], copies % COPY_TURNS]
+        copy_info = chain.copy_infos[image, chain.cleared[image], copies % chain.copy_infos.shape[2]]
         chain.cleared[image] = 1
         chain.copies.store(copies + 1)
         return call(self.api.vkQueueSubmit, self.objects.queue, 1, copy_info, 0)
@@ -190,13 +212,15 @@ class VulkanCommands(NamedTuple):
         present_info = chain.present_infos[chain.image_index.load()]
         return _unless_suboptimal(call(self.api.vkQueuePresentKHR, self.objects.queue, present_info))
 
-    def read_last_copy(self, frame: Row) -> int:
-        chain, copies = self.chain, self.chain.copies.load()
-        if copies < COPY_TURNS:
+    def read_last_copy(self, frame: Row, later_frames: int) -> int:
+        chain, copy = self.chain, self.chain.copies.load() - later_frames - 2
+        if copy < 0:
             return OK
         # This frame's fence has been seen, so all that was submitted before it is done.
-        first = 2 * (copies % COPY_TURNS)
-        status = _read_two_ticks(self.api, self.objects.device, chain.query_pool, first, self.answer)
+        first = 2 * (copy % chain.copy_infos.shape[2])
+        status = _read_two_ticks(
+            self.api, self.objects.device, chain.query_pool, chain.ticks, first, self.answer
+        )
         if status == OK:
             frame["copy_begin_ticks"] = self.answer[0]
             frame["copy_end_ticks"] = self.answer[1]

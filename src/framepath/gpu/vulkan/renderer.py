@@ -15,7 +15,15 @@ from framepath.gpu.scene import (
     Profile,
     Words,
 )
-from framepath.gpu.vulkan.commands import COMPUTE_STAGE, CONSTANT_BYTES, CONSTANT_STAGES, Objects
+from framepath.gpu.vulkan.commands import (
+    COMPUTE_STAGE,
+    CONSTANT_BYTES,
+    CONSTANT_STAGES,
+    HOST_STAGE,
+    TICK_BYTES,
+    TRANSFER_STAGE,
+    Objects,
+)
 from framepath.gpu.vulkan.device import CPU_TIME_DOMAIN, IMAGE_LAYER, Device, image_barrier, raw
 
 # The bindings have another number, from a draft of the registry.
@@ -35,6 +43,14 @@ ALL_CHANNELS = (
 UNUSED = (vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, 0, vk.VK_IMAGE_LAYOUT_UNDEFINED)
 POSTED = (COMPUTE_STAGE, SHADER_ACCESS, GENERAL)
 COPIED_FROM = (vk.VK_PIPELINE_STAGE_TRANSFER_BIT, vk.VK_ACCESS_TRANSFER_READ_BIT, GENERAL)
+TO_HOST = vk.VkMemoryBarrier(
+    srcAccessMask=vk.VK_ACCESS_TRANSFER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
+)
+
+
+def show_to_host(commands: Any) -> None:
+    """What was copied to a mapped buffer."""
+    vk.vkCmdPipelineBarrier(commands, TRANSFER_STAGE, HOST_STAGE, 0, 1, [TO_HOST], 0, None, 0, None)
 
 
 class Renderer:
@@ -48,10 +64,7 @@ class Renderer:
         with device.recording() as commands:
             image_barrier(commands, between, UNUSED, POSTED)
         device.run_and_wait(commands)
-        vertices, memory = device.mapped_buffer(
-            PARTICLES * INSTANCE_BYTES, vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
-        )
-        self.instances: Words = memory.view(np.uint32).reshape(PARTICLES, INSTANCE_WORDS)
+        own, self.instances = self._objects_of_a_frame()
 
         bindings = [
             vk.VkDescriptorSetLayoutBinding(binding, kind, 1, vk.VK_SHADER_STAGE_COMPUTE_BIT)
@@ -61,7 +74,6 @@ class Renderer:
         constants = vk.VkPushConstantRange(stageFlags=CONSTANT_STAGES, size=CONSTANT_BYTES)
         layout = device.create("PipelineLayout", pSetLayouts=[set_layout], pPushConstantRanges=[constants])
         render_pass = self._render_pass()
-        command_buffer, fence = device.command_buffer(), device.create("Fence")
         domains = [
             vk.VkCalibratedTimestampInfoKHR(VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO, timeDomain=domain)
             for domain in (vk.VK_TIME_DOMAIN_DEVICE_KHR, CPU_TIME_DOMAIN)
@@ -71,9 +83,7 @@ class Renderer:
         self.objects = Objects(
             device=raw(device.handle),
             queue=raw(device.queue),
-            command_buffer=raw(command_buffer),
-            query_pool=raw(device.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)),
-            fence=raw(fence),
+            ticks_buffer=0,
             layout=raw(layout),
             raster_pipeline=raw(self._raster_pipeline(layout, render_pass)),
             post_pipeline=raw(self._post_pipeline(layout)),
@@ -82,16 +92,38 @@ class Renderer:
             groups_down=profile.height // GROUP_SIZE,
             begin_info=device.pin(vk.VkCommandBufferBeginInfo(flags=once)),
             render_pass_info=device.pin(self._render_pass_info(render_pass, picture_view)),
-            vertex_buffers=device.pin([vertices]),
             vertex_offsets=device.pin([0]),
             forward_set=device.pin([self._post_images(set_layout, picture_view, between_view)]),
             backward_set=device.pin([self._post_images(set_layout, between_view, picture_view)]),
             pass_barrier=device.pin(barrier),
-            submit_info=device.pin(vk.VkSubmitInfo(pCommandBuffers=[command_buffer])),
-            fences=device.pin([fence]),
             time_domains=device.pin(vk.ffi.new("VkCalibratedTimestampInfoKHR[]", domains)),
+            ticks=0,
+            host_barrier=device.pin(TO_HOST),
+            **own,
         )
         self.read_back, self.pixels = self._record_read_back()
+
+    def new_slot(self) -> tuple[Objects, Words]:
+        """For one more frame in flight."""
+        own, instances = self._objects_of_a_frame()
+        buffer, ticks = self.device.mapped_buffer(2 * TICK_BYTES, vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT)
+        return self.objects._replace(**own, ticks_buffer=raw(buffer), ticks=ticks.ctypes.data), instances
+
+    def _objects_of_a_frame(self) -> tuple[dict[str, int], Words]:
+        device = self.device
+        vertices, memory = device.mapped_buffer(
+            PARTICLES * INSTANCE_BYTES, vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
+        )
+        command_buffer, fence = device.command_buffer(), device.create("Fence")
+        own = {
+            "command_buffer": raw(command_buffer),
+            "query_pool": raw(device.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)),
+            "fence": raw(fence),
+            "vertex_buffers": device.pin([vertices]),
+            "submit_info": device.pin(vk.VkSubmitInfo(pCommandBuffers=[command_buffer])),
+            "fences": device.pin([fence]),
+        }
+        return own, memory.view(np.uint32).reshape(PARTICLES, INSTANCE_WORDS)
 
     def read_picture(self) -> Picture:
         self.device.run_and_wait(self.read_back)
@@ -103,14 +135,10 @@ class Renderer:
         region = vk.VkBufferImageCopy(
             imageSubresource=IMAGE_LAYER, imageExtent=vk.VkExtent3D(width, height, 1)
         )
-        to_host = vk.VkMemoryBarrier(
-            srcAccessMask=vk.VK_ACCESS_TRANSFER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
-        )
-        stages = vk.VK_PIPELINE_STAGE_TRANSFER_BIT, vk.VK_PIPELINE_STAGE_HOST_BIT
         with self.device.recording() as commands:
             image_barrier(commands, self.picture, POSTED, COPIED_FROM)
             vk.vkCmdCopyImageToBuffer(commands, self.picture, GENERAL, buffer, 1, [region])
-            vk.vkCmdPipelineBarrier(commands, *stages, 0, 1, [to_host], 0, None, 0, None)
+            show_to_host(commands)
         return commands, memory.reshape(height, width, 4)
 
     def _render_pass(self) -> Any:

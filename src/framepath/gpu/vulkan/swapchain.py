@@ -1,5 +1,6 @@
 """A Vulkan swap chain, with recorded copies of the picture for each of its images."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,15 @@ import vulkan as vk
 from vulkan import ffi
 
 from framepath.errors import FramepathError
-from framepath.gpu.protocol import COPY_TURNS, NoWindowError, PresentMode, Surface
+from framepath.gpu.protocol import NoWindowError, PresentMode, Surface, copy_turns
 from framepath.gpu.scene import picture_area
 from framepath.gpu.vulkan import timing
 from framepath.gpu.vulkan.adapters import instance, instance_function
-from framepath.gpu.vulkan.commands import TIMESTAMP_STAGE, Chain
+from framepath.gpu.vulkan.commands import RESULT_FLAGS, TICK_BYTES, TIMESTAMP_STAGE, TRANSFER_STAGE, Chain
 from framepath.gpu.vulkan.device import IMAGE_LAYER, WHOLE_IMAGE, Device, image_barrier, raw
-from framepath.gpu.vulkan.renderer import COPIED_FROM, GENERAL, POSTED, UNUSED, Renderer
+from framepath.gpu.vulkan.renderer import COPIED_FROM, GENERAL, POSTED, UNUSED, Renderer, show_to_host
 from framepath.native import new_word
+from framepath.results.game import MAX_FRAMES_IN_FLIGHT
 
 # In order of preference.
 PRESENT_MODES: dict[PresentMode, int] = {
@@ -24,7 +26,6 @@ PRESENT_MODES: dict[PresentMode, int] = {
 }
 PLAIN_FORMATS = (vk.VK_FORMAT_B8G8R8A8_UNORM, vk.VK_FORMAT_R8G8B8A8_UNORM)
 SIZED_BY_SWAP_CHAIN = 0xFFFFFFFF
-TRANSFER_STAGE = vk.VK_PIPELINE_STAGE_TRANSFER_BIT
 PRESENTED = (TRANSFER_STAGE, 0, vk.VK_IMAGE_LAYOUT_PRESENT_SRC_KHR)
 COPIED_TO = (TRANSFER_STAGE, vk.VK_ACCESS_TRANSFER_WRITE_BIT, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL)
 PRESENTABLE = (vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, 0, vk.VK_IMAGE_LAYOUT_PRESENT_SRC_KHR)
@@ -37,7 +38,8 @@ def no_chain() -> Chain:
         free_fence=0,
         free_fences=0,
         query_pool=0,
-        copy_infos=np.zeros((0, 2, COPY_TURNS), np.int64),
+        ticks=0,
+        copy_infos=np.zeros((0, 2, 0), np.int64),
         present_infos=np.zeros(0, np.int64),
         cleared=np.zeros(0, np.int64),
         image_index=new_word(),
@@ -77,22 +79,25 @@ class Presenter:
             self.device.physical, self.surface
         )
 
-    def new_chain(self) -> Chain:
+    def new_chain(self, frames_in_flight: int) -> Chain:
         """In place of the last. That one's small objects stay until the device closes."""
-        device = self.device
+        device, turns = self.device, copy_turns(frames_in_flight)
         vk.vkDeviceWaitIdle(device.handle)
-        extent = self._create_swapchain()
+        extent = self._create_swapchain(frames_in_flight)
         images = self._function("vkGetSwapchainImagesKHR")(device.handle, self.swapchain)
         free_fence = device.create("Fence")
-        queries = device.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2 * COPY_TURNS)
+        queries = device.create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2 * turns)
+        buffer, ticks = None, 0
+        if frames_in_flight > 1:
+            buffer, ticks = self._ticks_buffer[0], self._ticks_buffer[1].ctypes.data
         chain, extension = self._with_present_id(no_chain()._replace(handle=raw(self.swapchain)))
-        copy_infos = np.zeros((len(images), 2, COPY_TURNS), np.int64)
+        copy_infos = np.zeros((len(images), 2, turns), np.int64)
         present_infos = np.zeros(len(images), np.int64)
         for index, image in enumerate(images):
             # One for each image: only acquiring it again shows that its last present is done with it.
             copied = device.create("Semaphore")
-            for cleared, turn in np.ndindex(2, COPY_TURNS):
-                commands = self._record_copy(image, extent, queries, turn, cleared=bool(cleared))
+            for cleared, turn in np.ndindex(2, turns):
+                commands = self._record_copy(image, extent, queries, buffer, turn, cleared=bool(cleared))
                 copy_info = vk.VkSubmitInfo(pCommandBuffers=[commands], pSignalSemaphores=[copied])
                 copy_infos[index, cleared, turn] = device.pin(copy_info)
             present_info = vk.VkPresentInfoKHR(
@@ -103,11 +108,18 @@ class Presenter:
             free_fence=raw(free_fence),
             free_fences=device.pin([free_fence]),
             query_pool=raw(queries),
+            ticks=ticks,
             copy_infos=copy_infos,
             present_infos=present_infos,
             cleared=np.zeros(len(images), np.int64),
             waits_for_display=self.waits_for_display,
         )
+
+    @cached_property
+    def _ticks_buffer(self) -> tuple[Any, Any]:
+        """One for all swap chains, since a driver allows only so many allocations."""
+        size = 2 * copy_turns(MAX_FRAMES_IN_FLIGHT) * TICK_BYTES
+        return self.device.mapped_buffer(size, vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT)
 
     def _with_present_id(self, chain: Chain) -> tuple[Chain, Any]:
         """Gives the pNext of each Present too."""
@@ -135,7 +147,7 @@ class Presenter:
             self._function("vkDestroySwapchainKHR")(self.device.handle, self.swapchain, None)
         self.swapchain = swapchain
 
-    def _create_swapchain(self) -> Any:
+    def _create_swapchain(self, frames_in_flight: int) -> Any:
         """Gives its extent."""
         device, surface = self.device, self.surface
         limits = instance_function("vkGetPhysicalDeviceSurfaceCapabilitiesKHR")(device.physical, surface)
@@ -146,8 +158,8 @@ class Presenter:
         extent = vk.VkExtent2D(limits.currentExtent.width, limits.currentExtent.height)
         if extent.width == SIZED_BY_SWAP_CHAIN:
             extent = vk.VkExtent2D(self.window.width, self.window.height)
-        # A deeper queue would only add latency; mailbox needs a spare image to replace.
-        count = max(limits.minImageCount, 3 if self.mode == "mailbox" else 2)
+        # One is on the screen, and mailbox needs a spare one to replace.
+        count = max(limits.minImageCount, frames_in_flight + (2 if self.mode == "mailbox" else 1))
         info = vk.VkSwapchainCreateInfoKHR(
             flags=timing.SWAP_CHAIN_FLAGS if self.timed else 0,
             surface=surface,
@@ -167,7 +179,9 @@ class Presenter:
         self._replace_swapchain(self._function("vkCreateSwapchainKHR")(device.handle, info, None))
         return extent
 
-    def _record_copy(self, image: Any, extent: Any, queries: Any, turn: int, *, cleared: bool) -> Any:
+    def _record_copy(
+        self, image: Any, extent: Any, queries: Any, buffer: Any, turn: int, *, cleared: bool
+    ) -> Any:
         """An image keeps its contents, so only its first copy paints the border."""
         profile, picture = self.renderer.profile, self.renderer.picture
         area = picture_area(profile, extent.width, extent.height)
@@ -191,6 +205,12 @@ class Presenter:
             )
             image_barrier(commands, image, COPIED_TO, PRESENTABLE)
             vk.vkCmdWriteTimestamp(commands, TIMESTAMP_STAGE, queries, 2 * turn + 1)
+            if buffer:
+                offset = 2 * turn * TICK_BYTES
+                vk.vkCmdCopyQueryPoolResults(
+                    commands, queries, 2 * turn, 2, buffer, offset, TICK_BYTES, RESULT_FLAGS
+                )
+                show_to_host(commands)
         return commands
 
 
