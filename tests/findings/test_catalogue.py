@@ -67,8 +67,8 @@ def test_a_new_warning_is_one_entry_and_one_call(monkeypatch, tmp_path):
 
 def test_warnings_come_gravest_first_and_each_once():
     slight, serious = (run.blocks_disagree({"idle latency": error}) for error in (0.02, 0.2))
-    busy, wine = machine.busy_machine(2, []), run.wine("10")
-    assert gravest_first([slight, serious, busy, wine, machine.busy_machine(3, [])]) == [wine, serious, busy]
+    busy, wine = machine.busy_machine(2), run.wine("10")
+    assert gravest_first([slight, serious, busy, wine, machine.busy_machine(3)]) == [wine, serious, busy]
 
 
 @pytest.mark.parametrize("action", ACTIONS, ids=repr)

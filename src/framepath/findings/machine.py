@@ -5,11 +5,11 @@ from framepath.findings import Severity, Wording, warning
 
 
 @warning(Severity.CARE, rank=4)
-def busy_machine(cores: float, busiest: list[str]) -> Wording:
+def busy_machine(cores: float) -> Wording:
     """Other processes used over 0.5 cores in a block, without `--background`."""
     return Wording(
         f"Other programs kept {cores:.1f} CPU cores busy.",
-        f"The busiest were {', '.join(busiest)}." if busiest else "Their work is in these figures.",
+        "Their work is in these figures.",
         "Close them and run again.",
         Measure(),
         cores,

@@ -32,6 +32,7 @@ from framepath.results.trace import (
 # Reading every process takes tens of milliseconds, so an experiment's short slices are sampled.
 MIN_INTERVAL_S = 1.5
 MIN_CORES, MIN_PER_SECOND = 0.02, 200
+HEAVY_CORES = 0.25
 KEPT, TOLD = 8, 5
 NOTICE_CODE = "suspects"
 # "36:  0  156244  PCI-MSIX-0000:00:02.0  1-edge  virtio1-req.0". Lines without a number are the CPUs' own.
@@ -140,7 +141,13 @@ class Suspects(Recorder):
         busy += [one for one in suspects if (one.per_second or 0) >= MIN_PER_SECOND][:TOLD]
         on_gpu = mean_gpu_users([users for users in self.gpu_users if users is not None])[:TOLD]
         worded = [f"{one.name} ({one.busy_share:.1%} of the GPU)" for one in on_gpu if one.busy_share]
-        if (busy or worded) and not self.traced:
+        if self.traced:
+            # The result will not name them, yet it asks the user to close them.
+            if heavy := [one for one in busy if one.kind == PROCESS and (one.cores or 0) >= HEAVY_CORES]:
+                self.tell(
+                    Notice(f"Busy during this run: {', '.join(map(_worded, heavy))}.", None, NOTICE_CODE)
+                )
+        elif busy or worded:
             names = ", ".join([*map(_worded, busy), *worded])
             text = f"Suspects, busy during this run: {names}. Tracing shows who delayed frames."
             self.tell(Notice(text, Measure({"trace": True}), NOTICE_CODE))

@@ -109,7 +109,7 @@ class Block(Struct, kw_only=True):
     trace: BlockTrace | None = None
     """None for a block that was not traced."""
     suspects: list[Suspect] | None = None
-    """None where the counters were not read. A process is among them only if it is a culprit."""
+    """None where the counters were not read. A process is among them only if the answer names it."""
     gpu_users: list[GpuUser] | None = None
     """None where they are unknown, or the block was not traced."""
     pacing: BlockPacing | None = None

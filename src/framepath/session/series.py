@@ -13,6 +13,7 @@ from framepath.results.records import Result
 from framepath.results.writer import ResultWriter
 from framepath.session.claims import writing
 from framepath.session.job import load_of, make_job
+from framepath.session.keeping import commit, without_bystanders
 from framepath.session.options import Options
 from framepath.session.result_folder import ResultFolder, check_run_count, file_writer
 from framepath.session.supervisor import check_required, supervise
@@ -24,7 +25,7 @@ def measure(
     def keep(result: Result) -> None:
         # No file is made or replaced until there is something to show.
         if writer and result.blocks:
-            writer.commit(result)
+            commit(writer, result)
             # The file has the marks now, so a long run need not grow in memory.
             result.blocks[-1].tables = {}
         if on_snapshot:
@@ -37,7 +38,7 @@ def measure(
             tell(Notice(f"The blocks that were finished are in {writer.path}."))
         raise
     check_required(result)
-    return load(writer.path) if writer else result
+    return load(writer.path) if writer else without_bystanders(result)
 
 
 class Series:

@@ -15,11 +15,9 @@ from framepath.findings import Finding, machine, marks, pacing, run, window
 from framepath.results.marks import MISSING, ScreenState, span_ms
 from framepath.results.modes import LATENCY_MODES, LOADED, MODES
 from framepath.results.records import Result
-from framepath.results.trace import mean_suspects
 
 MAX_BLOCK_ERROR = 0.01
 BUSY_CORES = 0.5
-NAMED_SUSPECTS = 3
 STEAL_CORES = 0.05
 LOADED_TOLERANCE = 0.02
 SUSPEND_S = 0.1
@@ -85,9 +83,7 @@ def _about_the_machine(result: Result) -> Iterator[Finding]:
     readings = [block.telemetry for block in result.blocks]
     cores = max((reading.other_cpu_cores or 0 for reading in readings), default=0)
     if cores > BUSY_CORES and not result.settings.background:
-        suspects = mean_suspects([block.suspects for block in result.blocks if block.suspects is not None])
-        names = [suspect.name for suspect in suspects if suspect.kind == "process"]
-        yield machine.busy_machine(cores, names[:NAMED_SUSPECTS])
+        yield machine.busy_machine(cores)
     if (cores := max((reading.steal_cores or 0 for reading in readings), default=0)) > STEAL_CORES:
         yield machine.steal_time(cores)
     if throttled := [reading.gpu_throttling for reading in readings if reading.gpu_throttling]:

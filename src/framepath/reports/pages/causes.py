@@ -156,9 +156,10 @@ def trace_caveat(causes: Causes) -> str | None:
 
 
 def suspects_sentence(suspects: list[Suspect]) -> str | None:
+    """Never a program: a report names those only where they delayed a frame."""
     named = [
         f"{holder_name(one.kind, one.name)} "
         + (f"({one.per_second or 0:,.0f} a second)" if one.cores is None else f"({one.cores:.0%} of a core)")
-        for one in suspects[:SUSPECTS_NAMED]
+        for one in [one for one in suspects if one.kind != PROCESS][:SUSPECTS_NAMED]
     ]
     return f"Suspects, which were busy but may have delayed nothing: {', '.join(named)}." if named else None

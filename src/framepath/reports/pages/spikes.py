@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
+from framepath.analysis.causes.bystanders import NAMED_SHARE, programs_in
 from framepath.analysis.causes.summary import Causes, FrameSpan, ModeCauses
 from framepath.analysis.names import capitalized, listed, series_name
 from framepath.analysis.run.summary import RunSummary
@@ -22,7 +23,7 @@ from framepath.reports.pages.missing import measured_modes
 from framepath.reports.pages.names import counted, duration, stage_name
 from framepath.reports.text import ABSENT, ms
 from framepath.results.modes import MODES
-from framepath.results.trace import ASLEEP, LOST, OWN, PROCESS
+from framepath.results.trace import ANOTHER_PROGRAM, ASLEEP, LOST, OWN, PROCESS
 
 TAIL_CAUSES = {
     "run_queue": "waiting for a free CPU",
@@ -35,8 +36,6 @@ HOLDERS = {
     "system": "An interrupt, a driver or waking from idle",
     "unknown": "Gap in the trace",
 }
-# Whoever held the CPU for less of a frame than this is drawn and listed, but not named beside it.
-NAMED_SHARE = 0.05
 HOLDERS_NAMED = 3
 INTERRUPTS_UNFOLDED = 12
 
@@ -178,8 +177,11 @@ def _frame_bar(summary: RunSummary, mode: str, frame: WorstFrame, spans: list[Fr
     # Spans count from the signal, and the bar may start at the deadline.
     signal_ms = frame.marks_ms["signal"] or 0
     held, rows, others_ms = [], [], defaultdict[str, float](float)
+    programs = programs_in(frame, spans) | {each.name for each in summary.causes.of_mode(mode).culprits}
     for span in spans:
         start_ms, name = max(span.start_ms + signal_ms, 0), holder_name(span.kind, span.name, span.detail)
+        # A file of an earlier release names everyone.
+        name = ANOTHER_PROGRAM if span.kind == PROCESS and span.name not in programs else name
         length_ms = min(span.end_ms + signal_ms, frame.latency_ms) - start_ms
         if span.kind != ASLEEP and length_ms > 0:
             held.append(_stretch(start_ms, length_ms, _look(span.kind), name))

@@ -16,6 +16,7 @@ from framepath.results.records import Block, Result
 from framepath.results.writer import ResultWriter
 from framepath.session.experiment.schedule import Round
 from framepath.session.experiment.visiting import ExperimentSession
+from framepath.session.keeping import commit
 from framepath.session.supervisor import WorkerProcess, check_required, stop_reason
 
 HOLD_TRIAL_S = 0.3
@@ -67,7 +68,7 @@ class Recording:
             self.session.folder.new_writer(side) for side in range(len(self.results))
         ]
         for writer, result in zip(self.writers, self.results, strict=True):
-            writer.commit(result, again_from=again_from)
+            commit(writer, result, again_from=again_from)
 
 
 def measure_slices(session: ExperimentSession, rounds: Sequence[Round]) -> None:
