@@ -70,7 +70,7 @@ def judge_cap(load: Path) -> None:
             used_s = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
             readings_s.append((time.monotonic(), used_s))
 
-    options = {"frames_in_flight": 3, "fps_cap": "97%", "blocks": CAPPED_BLOCKS, "signals": 250}
+    options = {"frames_in_flight": 3, "fps_cap": "97%", "blocks": CAPPED_BLOCKS, "signals": 300}
     summary = framepath.summarize(
         framepath.run(load_from=load, progress=read_cpu_time, **options, **ON_A_GPU)
     )
