@@ -1,12 +1,16 @@
 """Kills runs, experiments and imports at seeded random moments, and looks at what each leaves. Linux.
 
-python benchmarks/kills.py [--count 1000] [--seed 0] [--kind run|experiment|import]...
+python benchmarks/kills.py [--count 1000] [--seed 0] [--kind run|experiment|import|setting]...
 
 Each kill sends one of four signals to framepath alone, to its whole process tree, or to its worker.
+
+In the kind `setting`, an experiment changes a setting, and a second one starts at a random moment, before or
+after the kill. Once the user has done as they were told, the setting must be theirs again.
 """
 
 import argparse
 import json
+import multiprocessing
 import os
 import random
 import re
@@ -17,7 +21,7 @@ import tempfile
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
@@ -27,7 +31,9 @@ import psutil
 import targets
 
 import framepath
+from framepath.cli.interrupts import catch_interrupts
 from framepath.errors import FramepathError
+from framepath.output import STATE_VARIABLE
 from framepath.results.experiment import RECORD_NAME, load_experiment
 from framepath.results.records import Result
 
@@ -48,6 +54,14 @@ BEGUN = re.compile(r"\b(?:block|round) (\d+) of", re.IGNORECASE)
 # Every descendant inherits it, even one whose parent has gone.
 TAG = "FRAMEPATH_KILLS"
 PATIENCE_S = 30
+SETTING, OWN_SETTING = "setting", "mine\nall of it"
+# Writing a file empties it first, so a kill can leave the setting half applied too.
+SETTING_PLAN = """
+save = "cat setting"
+restore = 'printf %s "$FRAMEPATH_SAVED" > setting'
+rounds = 3
+side = [{ name = "mine" }, { name = "tweak", run = "printf tweak > setting" }]
+"""
 
 
 class Kill(NamedTuple):
@@ -80,7 +94,7 @@ def start(kind: str, folder: Path, tag: str) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [sys.executable, "-m", "framepath", *COMMANDS[kind]],
             cwd=folder,
-            env=os.environ | {TAG: tag},
+            env=os.environ | {TAG: tag, STATE_VARIABLE: str(folder / "state")},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=progress,
@@ -112,7 +126,7 @@ def reference(kind: str, folder: Path) -> Reference:
     if kind != "import" and not BEGUN.search(progress_of(folder)):
         sys.exit(f"`framepath {kind}` names no block or round in its progress, so a lost one would not show.")
     duration_s = time.monotonic() - began_s
-    return Reference(duration_s, rows(framepath.load(min((folder / "out").rglob("*.framepath")))))
+    return Reference(duration_s, rows(framepath.load(max((folder / "out").rglob("*.framepath")))))
 
 
 def inspect(out: Path, whole: list[int]) -> tuple[int, list[str]]:
@@ -181,6 +195,112 @@ def attempt(kill: Kill, whole: Reference, folder: Path) -> Outcome:
     return Outcome(hit, finished, lost, survivors, broken)
 
 
+def _experiment(folder: Path, output: str, log: str, tag: str) -> None:
+    """In a fork, and with the tests' fake worker, which makes a try cheap. All else is real."""
+    import pytest
+
+    from support.fake_machine import FakeMachine
+
+    os.setsid()
+    os.chdir(folder)
+    os.environ.update({TAG: tag, STATE_VARIABLE: str(folder / "state")})
+    for descriptor in 1, 2:
+        os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    FakeMachine().install(pytest.MonkeyPatch())
+    # The answer is not the point, and would take most of the time.
+    from framepath.session.experiment.plan import make_plan
+    from framepath.session.experiment.run import run_experiment
+
+    catch_interrupts()
+    try:
+        run_experiment(make_plan("plan.toml", options={"signals": 5}), Path(output), print)
+    except (FramepathError, KeyboardInterrupt) as error:
+        sys.exit(str(error))
+
+
+def _forked(folder: Path, output: str, log: str, tag: str) -> multiprocessing.process.BaseProcess:
+    process = multiprocessing.get_context("fork").Process(target=_experiment, args=(folder, output, log, tag))
+    process.start()
+    return process
+
+
+def _prepare_setting(folder: Path) -> None:
+    folder.mkdir()
+    (folder / "plan.toml").write_text(SETTING_PLAN)
+    (folder / SETTING).write_text(OWN_SETTING)
+
+
+def time_setting(folder: Path) -> float:
+    """How long an experiment takes when it is left alone."""
+    _prepare_setting(folder)
+    began_s = time.monotonic()
+    (process := _forked(folder, "first", "progress", "")).join()
+    if process.exitcode:
+        sys.exit(f"The experiment fails even when it is left alone:\n{progress_of(folder)}")
+    return time.monotonic() - began_s
+
+
+def attempt_setting(kill: Kill, second_share: float, duration_s: float, folder: Path) -> Counter[str]:
+    """Counts what happened. There is no worker to kill, so those tries give both experiments one folder."""
+    _prepare_setting(folder)
+    tag, seen = uuid.uuid4().hex, Counter[str]()
+    processes = [_forked(folder, "first", "progress", tag)]
+
+    def start_second() -> None:
+        processes.append(_forked(folder, "first" if kill.victim == "worker" else "second", "second.log", tag))
+
+    def end_first() -> None:
+        with suppress(psutil.Error):
+            first = psutil.Process(processes[0].pid)
+            seen["kills"] += first.status() != psutil.STATUS_ZOMBIE
+            for victim in [first, *(first.children(recursive=True) if kill.victim == "tree" else [])]:
+                with suppress(psutil.Error):
+                    victim.send_signal(kill.number)
+
+    events: list[tuple[float, Callable[[], None]]] = [(second_share, start_second), (kill.share, end_first)]
+    began_s = time.monotonic()
+    for share, event in sorted(events, key=lambda each: each[0]):
+        time.sleep(max(0, began_s + share * duration_s - time.monotonic()))
+        event()
+    for process in processes:
+        process.join()
+    seen["survivors"] = len(end_survivors(tag))
+    seen["refused"] = "Another experiment" in progress_of(folder) + (folder / "second.log").read_text()
+    # Only a kill that takes the guardian too may leave it applied, and the folder must then say so.
+    if (folder / SETTING).read_text() != OWN_SETTING and kill.victim == "tree":
+        with suppress(FramepathError):
+            if load_experiment(folder / "first").record.applied:
+                seen["given again"] += 1
+                _forked(folder, "first", "again.log", tag).join()
+    seen["settings lost"] = (folder / SETTING).read_text() != OWN_SETTING
+    return seen
+
+
+def try_settings(count: int, seed: int, root: Path) -> None:
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    # Loaded here, once for all the forks.
+    import pytest  # noqa: F401
+
+    import support.fake_machine  # noqa: F401
+
+    assert callable(framepath.experiment)
+    chance, totals = random.Random(f"second {seed}"), Counter[str]()
+    for number, kill in zip(range(count), plan([SETTING], seed), strict=False):
+        # The machine's load changes, and the moments must stay spread over the whole experiment.
+        if number % 25 == 0:
+            duration_s = time_setting(root / f"alone-{number}")
+        seen = attempt_setting(kill, chance.uniform(0, 1.2), duration_s, root / f"setting-{number}")
+        totals.update(seen)
+        print(f"{number} {kill.number.name} to {kill.victim}: {', '.join(+seen)}", file=sys.stderr)
+    print(
+        f"{count} tries with a second experiment: {totals['kills']} kills, {totals['refused']} refusals, and "
+        f"{totals['given again']} times the command had to be given again"
+    )
+    targets.at_most("tries in which the user's setting did not come back", totals["settings lost"], 0)
+    targets.at_most("processes left by them", totals["survivors"], 0)
+
+
 def plan(kinds: list[str], seed: int) -> Iterator[Kill]:
     chance = random.Random(seed)
     for kind in cycle(kinds):
@@ -196,12 +316,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--kind", action="append", choices=COMMANDS)
+    parser.add_argument("--kind", action="append", choices=[*COMMANDS, SETTING])
     options = parser.parse_args()
     # Under nohup, or in a shell's background, these are ignored, and framepath would inherit that.
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    kinds = options.kind or list(COMMANDS)
+    kinds = options.kind or [*COMMANDS, SETTING]
+    if SETTING in kinds:
+        with tempfile.TemporaryDirectory() as name:
+            try_settings(options.count, options.seed, Path(name))
+    if kinds := [kind for kind in kinds if kind != SETTING]:
+        try_kills(kinds, options.count, options.seed)
+    targets.finish()
+
+
+def try_kills(kinds: list[str], count: int, seed: int) -> None:
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
@@ -209,9 +338,9 @@ def main() -> None:
         # A first run compiles, and would take longer than those that are killed.
         reference("run", root / "first")
         wholes = {kind: reference(kind, root / kind) for kind in kinds}
-        for number, kill in enumerate(plan(kinds, options.seed)):
+        for number, kill in enumerate(plan(kinds, seed)):
             # A kill that comes after the end does not count.
-            if totals["kills"] == options.count:
+            if totals["kills"] == count:
                 break
             outcome = attempt(kill, wholes[kill.kind], root / str(number))
             faults = {"lost": outcome.lost, "survivors": outcome.survivors, "broken": outcome.broken}
@@ -224,7 +353,6 @@ def main() -> None:
     targets.at_most("kills that lost a finished block", totals["lost"], 0)
     targets.at_most("processes left", totals["survivors"], 0)
     targets.at_most("half-written files that look whole", totals["broken"], 0)
-    targets.finish()
 
 
 if __name__ == "__main__":

@@ -41,6 +41,16 @@ def test_a_kill_loses_nothing_and_leaves_nothing(tmp_path, kind, moments):
         assert (outcome.lost, outcome.survivors, outcome.broken) == ([], [], []), moment
 
 
+def test_a_setting_comes_back_beside_a_second_experiment():
+    done = subprocess.run(
+        [sys.executable, kills.__file__, "--kind", "setting", "--count", "3"],
+        capture_output=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert b"3 tries" in done.stdout
+
+
 def test_a_file_that_claims_too_much_is_found(tmp_path):
     result, path = make_result(), tmp_path / "a.framepath"
     result = replace(result, blocks=[block for block in result.blocks if "signals" in block.tables])

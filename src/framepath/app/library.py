@@ -18,8 +18,9 @@ from framepath.app.entry import Entry, read_entry
 from framepath.errors import FramepathError, UsageError
 from framepath.output import replacing
 from framepath.reports.text import printable
-from framepath.results.experiment import RECORD_NAME, is_experiment
+from framepath.results.experiment import RECORD_NAME
 from framepath.results.file import SUFFIX
+from framepath.session.result_folder import is_our_experiment
 from framepath.version import __version__
 
 ADDED = "added"
@@ -53,7 +54,9 @@ class Library:
         return {self.key_of(path): path for path in results_within(self.folder)}
 
     def plans(self) -> dict[str, Path]:
-        found = (path for path in sorted(self.folder.glob("*.toml")) if path.is_file() and self.holds(path))
+        found = (
+            path for path in sorted(self.folder.glob("[!.]*.toml")) if path.is_file() and self.holds(path)
+        )
         return {self.key_of(path): path for path in found}
 
     def holds(self, path: Path) -> bool:
@@ -89,7 +92,7 @@ class Library:
         return self._entry(self.key_of(path), path)
 
     def _entry(self, key: str, path: Path) -> Entry:
-        files = [path, path / RECORD_NAME, *sorted(path.glob(f"*/*{SUFFIX}"))] if path.is_dir() else [path]
+        files = [path, path / RECORD_NAME, *sorted(path.glob(f"*/**/*{SUFFIX}"))] if path.is_dir() else [path]
         statuses = [file.lstat() for file in files]
         stamp = [number for status in statuses for number in (status.st_size, status.st_mtime_ns)]
         # Why a file can't be read may pass, as when another program holds it.
@@ -137,7 +140,7 @@ def results_within(folder: Path, depth: int = MAX_DEPTH) -> Iterator[Path]:
             if not item.is_dir():
                 if item.name.endswith(SUFFIX):
                     yield path
-            elif is_experiment(path):
+            elif is_our_experiment(path):
                 yield path
             # A folder that is a link, or one of Windows' junctions, is not entered.
             elif depth > 1 and Path(os.path.realpath(path)) == path:

@@ -1,7 +1,9 @@
-"""Deleting moves entries into the library's hidden folder, where they stay until the user empties it."""
+"""Deleting moves entries into the library's hidden folder, where they stay until the user empties it.
+
+Only what we wrote is moved or deleted: an experiment's folder may hold the user's documents too.
+"""
 
 import os
-import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,9 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from framepath.app.library import Library, results_within
+from framepath.app.trials import RECIPE_NAME
 from framepath.errors import FramepathError, UsageError
 from framepath.results.experiment import is_experiment
 from framepath.results.file import SUFFIX
+from framepath.results.replaced import move
+from framepath.session.result_folder import experiment_files, remove_emptied
 
 TRASH = ".deleted"
 
@@ -31,15 +36,18 @@ def _trash(library: Library) -> Path:
     return folder
 
 
-def _move(path: Path, target: Path, root: Path) -> None:
-    """With the journal of a run that was killed, without which its file may be unreadable."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    path.rename(target)
-    with suppress(FileNotFoundError):
-        Path(f"{path}-journal").rename(f"{target}-journal")
-    with suppress(OSError):
-        for emptied in path.relative_to(root).parents[:-1]:
-            (root / emptied).rmdir()
+def _own_files(entry: Path) -> list[Path]:
+    """A link stands for itself, and not for what it leads to."""
+    if not entry.is_dir() or Path(os.path.realpath(entry)) != entry:
+        return [entry]
+    return [path for path in (entry / RECIPE_NAME, *experiment_files(entry)) if os.path.lexists(path)]
+
+
+def _move(entry: Path, target: Path, root: Path) -> None:
+    files = _own_files(entry)
+    for path in files:
+        move(path, target / path.relative_to(entry))
+    remove_emptied(files, root)
 
 
 def delete(library: Library, paths: Sequence[Path]) -> str:
@@ -68,12 +76,20 @@ def restore(library: Library, key: str) -> int:
         raise UsageError("That was already put back, or deleted for good.")
     for path in deletion.paths:
         target = library.folder / path.relative_to(deletion.folder)
-        if os.path.lexists(target) or Path(os.path.realpath(target)) != target:
+        places = [target / own.relative_to(path) for own in _own_files(path)]
+        if target.is_file() or any(os.path.lexists(each) or each.resolve() != each for each in places):
             target = library.new_path(path.stem, "" if is_experiment(path) else SUFFIX)
         _move(path, target, _trash(library))
     return len(deletion.paths)
 
 
 def empty(library: Library) -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(_trash(library))
+    root = _trash(library)
+    for deletion in deletions(library):
+        files = [path for entry in deletion.paths for path in _own_files(entry)]
+        for path in files:
+            Path(f"{path}-journal").unlink(missing_ok=True)
+            path.unlink()
+        remove_emptied(files, root)
+    with suppress(OSError):
+        root.rmdir()

@@ -16,6 +16,8 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a result's raw marks for other tools."""
+    from framepath.cli.progress import progress_bar
     from framepath.reports.export import export_result
 
-    export_result(result, file_format, output, force=force)
+    with progress_bar() as tell:
+        export_result(result, file_format, output, force=force, tell=tell)

@@ -19,10 +19,12 @@ def report(
     force: Force = False,
 ) -> None:
     """Write a page with charts, a summary for a forum, or one picture. All work offline."""
+    from framepath.cli.progress import progress_bar
     from framepath.reports import write
     from framepath.reports.text import printable
 
-    write.report(*sources, output=output, force=force)
+    with progress_bar() as tell:
+        write.report(*sources, output=output, force=force, progress=tell)
     use = {".md": "Paste its text into a post.", ".png": "Attach it to a post."}
     typer.echo(
         f"Wrote {printable(str(output))}. {use.get(output.suffix.lower(), 'Open it in a browser.')}", err=True

@@ -65,11 +65,13 @@ def selftest(as_json: AsJson = False, output: Report = None, force: Force = Fals
 
 def _write_report(test: "SelfTest", output: Path | None) -> None:
     """A file that can't be written does not change the verdict."""
+    from framepath.cli.progress import progress_bar
     from framepath.session.selftest import default_report_path
 
     path = output or default_report_path()
     try:
-        test.write_report(path)
+        with progress_bar() as tell:
+            test.write_report(path, tell if output else None)
         news = f"To report a problem, attach {path}. It holds nothing personal."
     except FramepathError as error:
         news = str(error)

@@ -7,18 +7,25 @@ from pathlib import Path
 
 from framepath.errors import UsageError
 from framepath.output import check_output
+from framepath.results.experiment import RECORD_NAME
 from framepath.results.file import SUFFIX
-from framepath.results.reader import result_paths
+
+# A folder's own report, as `run` and `experiment` suggest it, may be written again.
+OWN_REPORT = "report"
 
 
 def check_destination(output: Path, sources: Iterable[Path], *, force: bool) -> None:
+    target = Path(os.path.realpath(output))
     for source in sources:
-        for path in result_paths(source) if os.path.isdir(source) else [source]:  # noqa: PTH112  (as in load_runs)
-            # A path that is absent or unreadable is not the other one, and gets its own message later.
-            with suppress(OSError):
-                if output.samefile(path):
-                    raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
-    if output.suffix == SUFFIX:
+        # A path that is absent or unreadable is not the other one, and gets its own message later.
+        with suppress(OSError):
+            if output.samefile(source):
+                raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
+            if target.stem != OWN_REPORT and any(folder.samefile(source) for folder in target.parents):
+                raise UsageError(
+                    f"{output} is an input, or lies in one, and would be lost. Choose another name with -o."
+                )
+    if SUFFIX in (output.suffix.lower(), target.suffix.lower()) or target.name.lower() == RECORD_NAME:
         # It could replace another result, and would spoil a folder of repeats.
         raise UsageError(f"{output} is named like a result. Choose another ending with -o.")
     check_output(output, force=force)

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from framepath.errors import UsageError
-from framepath.output import replacing
+from framepath.events import Tell, tell_nobody
 from framepath.reports.destination import check_destination
 from framepath.reports.subject import Subject, subject_of
+from framepath.results.file import SUFFIX
 from framepath.results.reader import PathLike, Runs
+from framepath.results.replaced import replacing_recoverably
 
-# Other names get HTML, as they always have. These would pass for what they are not.
-UNWRITTEN = (".jpg", ".jpeg", ".gif", ".webp", ".svg", ".pdf")
+ENDINGS = (".html", ".htm", ".md", ".markdown", ".png")
 
 
 def report(
@@ -20,6 +21,7 @@ def report(
     force: bool = False,
     metrics: Sequence[str] = (),
     threshold: str = "2%",
+    progress: Tell = tell_nobody,
 ) -> Path:
     """Writes a page (.html), a summary (.md) or a picture (.png), and gives its path.
 
@@ -29,13 +31,16 @@ def report(
     """
     path = Path(output)
     suffix = path.suffix.lower()
-    if suffix in UNWRITTEN:
-        raise UsageError(f"framepath writes no {suffix} files. End the name in .html, .md or .png.")
+    # A result's name is refused next, with a better reason.
+    if suffix not in (*ENDINGS, SUFFIX):
+        raise UsageError(
+            f"framepath writes no report named like {path.name}. End the name in .html, .md or .png."
+        )
     check_destination(
         path, [Path(each) for each in sources if isinstance(each, str | os.PathLike)], force=force
     )
     content = render(subject_of(sources, metrics=metrics, threshold=threshold), suffix)
-    with replacing(path) as partial:
+    with replacing_recoverably(path, progress) as partial:
         partial.write_bytes(content)
     return path
 

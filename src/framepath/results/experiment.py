@@ -5,9 +5,10 @@ A field may be added, with a default; none may be renamed or removed.
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 from msgspec import Meta, Struct
@@ -87,7 +88,8 @@ class ExperimentRecord(Struct, kw_only=True):
     next_step: Text | None = None
 
 
-class StoredExperiment(NamedTuple):
+@dataclass(frozen=True)
+class StoredExperiment:
     record: ExperimentRecord
     results: dict[str, list[Result]]
     """By side, in the record's order. They hold the blocks of `rounds` alone, and none is empty.
@@ -95,6 +97,11 @@ class StoredExperiment(NamedTuple):
     A result that is not `complete` counts too: an experiment that was resumed has such results."""
     rounds: list[int]
     """Those that every side has, in order."""
+    openings: Sequence[Result] = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        """It unpacks into its record, results and rounds."""
+        return iter((self.record, self.results, self.rounds))
 
 
 def is_experiment(path: object) -> bool:
@@ -203,11 +210,12 @@ def load_sides(folder: Path, record: ExperimentRecord) -> dict[str, list[Result]
 def load_experiment(folder: PathLike) -> StoredExperiment:
     record = read_record(folder)
     sides = load_sides(Path(folder), record)
-    whole = whole_rounds(record, sides.values(), load_openings(Path(folder), record))
+    openings = load_openings(Path(folder), record)
+    whole = whole_rounds(record, sides.values(), openings)
     if record.complete and len(whole) < record.planned_rounds:
         record.complete, record.stop_reason = False, LOST_RESULTS
     results = {name: _only(results, whole) for name, results in sides.items()}
-    return StoredExperiment(record, results, sorted(whole))
+    return StoredExperiment(record, results, sorted(whole), openings)
 
 
 def _only(results: Sequence[Result], rounds: set[int]) -> list[Result]:

@@ -1,7 +1,8 @@
 """Changes a label and nothing else: fields that a later release added stay as they are."""
 
+import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -22,6 +23,7 @@ def relabel(path: Path, label: str) -> None:
             partial.write_bytes(msgspec.json.format(record) + b"\n")
         return
     load(path)
+    before = path.stat()
     try:
         with closing(sqlite3.connect(path, isolation_level=None)) as db:
             db.execute("BEGIN IMMEDIATE")
@@ -35,6 +37,9 @@ def relabel(path: Path, label: str) -> None:
         raise FramepathError(
             f"Can't rename {path}: {error}. Check that it isn't read-only, or in use."
         ) from error
+    # It is the only date that an imported log may have.
+    with suppress(OSError):
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def _with_label(record: bytes, label: str) -> bytes:

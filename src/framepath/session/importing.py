@@ -23,9 +23,11 @@ from framepath.output import check_output
 from framepath.results.experiment import RECORD_NAME
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
+from framepath.results.replaced import set_aside
 from framepath.results.writer import save
+from framepath.session.claims import writing
 from framepath.session.grid_folders import result_places
-from framepath.session.result_folder import ResultFolder, check_folder
+from framepath.session.result_folder import ResultFolder, check_folder, file_writer
 
 Sources: TypeAlias = PathLike | Sequence[PathLike]
 
@@ -138,11 +140,16 @@ def save_captures(
     imports: Imports, output: Path, *, append: bool = False, force: bool = False, tell: Tell = tell_nobody
 ) -> list[Path]:
     """Where each was saved. Every name is checked before any file is written."""
+    with writing(output):
+        return _save_captures(imports, output, append=append, force=force, tell=tell)
+
+
+def _save_captures(imports: Imports, output: Path, *, append: bool, force: bool, tell: Tell) -> list[Path]:
     logs = {one.log for one in imports.imported} | {one.log for one in imports.skipped}
     if output.is_file() and any(log.exists() and output.samefile(log) for log in logs):
         raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
     if imports.single and not append and not _is_folder(output):
-        save(imports.imported[0].result, output, force=force)
+        file_writer(output, tell, force=force).commit(imports.imported[0].result)
         return [output]
     check_folder(output, append=append, force=force)
     passes = [Pass(one.log, one.result, one.fps) for one in imports.imported]
@@ -151,6 +158,7 @@ def save_captures(
         ResultFolder(folder, append=append, force=force, replaceable=paths)
     for path in paths:
         check_output(path, force=force)
+    set_aside(paths, output, tell)
     for one, path in zip(imports.imported, paths, strict=True):
         save(one.whole(), path, force=force)
         if one.waiting:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Tell
-from framepath.results.experiment import OPENINGS, RECORD_NAME, read_record
+from framepath.results.experiment import OPENINGS, RECORD_NAME, is_experiment, read_record
 from framepath.results.file import SUFFIX
 from framepath.results.reader import result_paths
 from framepath.results.replaced import set_aside, set_file_aside
@@ -52,6 +52,15 @@ def experiment_files(folder: Path) -> list[Path]:
     # A shared folder's link must not lead us to files elsewhere.
     ours = (each for each in inner if each.resolve() == folder.resolve() / each.relative_to(folder))
     return [*(path for each in ours for path in run_paths(each)), folder / RECORD_NAME]
+
+
+def is_our_experiment(folder: Path) -> bool:
+    """Other programs write an experiment.json too. One of ours that is damaged is known by its results."""
+    if not is_experiment(folder):
+        return False
+    with suppress(FramepathError):
+        return bool(read_record(folder))
+    return len(experiment_files(folder)) > 1
 
 
 def remove_emptied(paths: Iterable[Path], root: Path) -> None:

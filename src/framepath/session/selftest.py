@@ -26,6 +26,7 @@ from framepath.machine import suspects
 from framepath.output import replacing
 from framepath.results.modes import BASELINE
 from framepath.results.records import Result
+from framepath.results.replaced import set_file_aside
 from framepath.results.stages import INJECTABLE
 from framepath.session import hog
 from framepath.session.job import make_job
@@ -120,7 +121,7 @@ class SelfTest:
         self.results.append(supervise(job, lambda _: None, part))
         return self.results[-1]
 
-    def write_report(self, path: Path) -> None:
+    def write_report(self, path: Path, tell_replaced: Tell | None = None) -> None:
         """For a bug report: a result's facts about the machine, which identify nobody, and the checks."""
         last = self.results[-1] if self.results else None
         report = {
@@ -137,3 +138,5 @@ class SelfTest:
         with replacing(path) as partial:
             partial.parent.mkdir(parents=True, exist_ok=True)
             partial.write_bytes(msgspec.json.format(msgspec.json.encode(as_json(report))))
+            if tell_replaced:
+                set_file_aside(path, tell_replaced)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from framepath.analysis.comparison.result import EXIT_CODES, Comparison
 from framepath.analysis.comparison.threshold import parse_threshold
@@ -11,7 +10,7 @@ from framepath.analysis.experiment.visits import Visits
 from framepath.analysis.figures import Figure, find_figure
 from framepath.findings import Finding
 from framepath.findings import experiment as found
-from framepath.results.experiment import ExperimentRecord, StoredExperiment, load_experiment, load_openings
+from framepath.results.experiment import ExperimentRecord, StoredExperiment, load_experiment
 from framepath.results.reader import PathLike
 from framepath.results.records import Result
 from framepath.results.sealing import without_digest
@@ -41,8 +40,8 @@ def check_question(metrics: Sequence[str], threshold: str) -> list[Figure]:
 
 
 def describe_experiment(source: StoredExperiment | PathLike) -> ExperimentSummary:
-    record, results, rounds = source if isinstance(source, StoredExperiment) else load_experiment(source)
-    openings = [] if isinstance(source, StoredExperiment) else load_openings(Path(source), record)
+    stored = source if isinstance(source, StoredExperiment) else load_experiment(source)
+    record, results, rounds, openings = stored.record, stored.results, stored.rounds, stored.openings
     varies_delay = len({side.options.get("inject", "none") for side in record.sides}) > 1
     sides = [Visits(name, runs, varies_delay=varies_delay) for name, runs in results.items()]
     warnings = list(_about_the_experiment(record, len(rounds)))

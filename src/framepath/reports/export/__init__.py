@@ -3,16 +3,29 @@
 from pathlib import Path
 
 from framepath.errors import UsageError
-from framepath.output import replacing
+from framepath.events import Tell, tell_nobody
 from framepath.reports.destination import check_destination
+from framepath.results.file import SUFFIX
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
+from framepath.results.replaced import replacing_recoverably
 
 FORMATS = {".csv": "csv", ".parquet": "parquet", ".pftrace": "perfetto"}
+OTHER_ENDINGS = {
+    "csv": (".txt",),
+    "parquet": (".pq",),
+    "perfetto": (".perfetto-trace", ".trace", ".pb"),
+    "bmf": (".json",),
+}
 
 
 def export(
-    source: Result | PathLike, output: PathLike, *, format: str | None = None, force: bool = False
+    source: Result | PathLike,
+    output: PathLike,
+    *,
+    format: str | None = None,
+    force: bool = False,
+    progress: Tell = tell_nobody,
 ) -> Path:
     """Writes a result as `csv`, `parquet` or `perfetto`, by default as its name says, and gives its path."""
     path = Path(output)
@@ -22,11 +35,22 @@ def export(
             f"Can't tell how to write {path}. The formats are csv, parquet and perfetto: name one, "
             "or end the name in .csv, .parquet or .pftrace."
         )
-    export_result(source, file_format, path, force=force)
+    export_result(source, file_format, path, force=force, tell=progress)
     return path
 
 
-def export_result(source: Result | PathLike, file_format: str, path: Path, *, force: bool = False) -> None:
+def export_result(
+    source: Result | PathLike, file_format: str, path: Path, *, force: bool = False, tell: Tell = tell_nobody
+) -> None:
+    ending = path.suffix.lower()
+    if FORMATS.get(ending) != file_format and ending not in (
+        "",
+        SUFFIX,
+        f".{file_format}",
+        *OTHER_ENDINGS.get(file_format, ()),
+    ):
+        usual = next((each for each, name in FORMATS.items() if name == file_format), f".{file_format}")
+        raise UsageError(f"{path.name} would pass for what it is not. End the name in {usual}.")
     check_destination(path, [] if isinstance(source, Result) else [Path(source)], force=force)
     result = source if isinstance(source, Result) else load(source)
     # Each writer's library is slow to import, and only one is needed.
@@ -36,5 +60,5 @@ def export_result(source: Result | PathLike, file_format: str, path: Path, *, fo
         from framepath.reports.export.table import write_parquet as write
     else:
         from framepath.reports.export.table import write_csv as write
-    with replacing(path) as partial, partial.open("wb") as file:
+    with replacing_recoverably(path, tell) as partial, partial.open("wb") as file:
         write(result, file)
