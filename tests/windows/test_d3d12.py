@@ -179,6 +179,16 @@ def test_only_a_negative_hresult_fails(gpu):
         create(d3d12.ID3D12Fence, lambda *_: dxgi.DXGI_ERROR_DEVICE_RESET)
 
 
+@pytest.mark.parametrize("frames_in_flight", [2, 3])
+def test_the_swap_chain_follows_the_frames_in_flight(window, gpu, frames_in_flight):
+    gpu.frames_in_flight = frames_in_flight
+    gpu.attach(window, "fifo")
+    shape, latency = dxgi.DXGI_SWAP_CHAIN_DESC1(), ctypes.c_uint32()
+    interface = dxgi.IDXGISwapChain3(gpu.commands.chain.handle)
+    assert interface.GetDesc1(shape) == interface.GetMaximumFrameLatency(latency) == OK
+    assert (shape.BufferCount, latency.value) == (frames_in_flight + 1, frames_in_flight)
+
+
 @pytest.mark.parametrize(
     ("choice", "interval", "tearing", "queued"),
     [("auto", 0, True, 1), ("mailbox", 0, False, 4), ("fifo", 1, False, 1)],

@@ -55,6 +55,20 @@ def test_a_whole_run_with_a_window_and_no_presentmon(tmp_path, backend):
     assert not run.warnings.among("occluded", "lost_focus", "concurrent_run")
 
 
+def test_the_game_mode_queues_frames_on_d3d12_beside_a_mode_that_does_not(tmp_path, stand_in):
+    fake = stand_in("success")
+    game = "--only", "baseline,game", "--frames-in-flight", 3, "--cpu-ms", 1
+    window = "--windowed", "--presentmon", fake.program
+    run = Measured(
+        tmp_path, "--backend", "d3d12", "--blocks", 2, "--signals", 30, *game, *window, env=fake.env
+    )
+    for mode in "baseline", "game":
+        assert counts(run.summary, (*CONSECUTIVE, "core_latency", "present_call"), mode) == {60}
+        assert 0 not in counts(run.summary, SCREEN_STAGES, mode)
+        assert run.summary["diagnostics"][mode]["window_copy"]["count"]
+    assert run.summary["game"]["queue_ms"] > run.summary["game"]["gpu_ms"] / 4
+
+
 def test_screen_time_reaches_the_result_and_presentmons_gpu_time_stays_apart(tmp_path, stand_in):
     fake = stand_in("success")
     summary = Measured(

@@ -15,7 +15,7 @@ from framepath.measure.game_player import LEAD_FRAMES, LoopFailedError, Player
 from framepath.measure.latency import START_DELAY_NS, Loop, gpu_times_ms, measure_latency, new_track
 from framepath.measure.load_calibration import MAX_FRAME_MS
 from framepath.measure.loop import Delays, Track, generate
-from framepath.measure.plan import SETTLE_CPU_S, SETTLE_UP_S, PlannedBlock
+from framepath.measure.plan import SETTLE_CPU_S, SETTLE_QUEUE_S, SETTLE_UP_S, PlannedBlock
 from framepath.measure.rig import Progress, Rig, as_table
 from framepath.measure.stimulus import LONGEST_NS
 from framepath.results.game import (
@@ -113,9 +113,11 @@ class GameBench:
         defer_screen: bool,
     ) -> Block:
         players: list[Player] = []
+        recovering = planned._replace(settle_s=VARYING_SETTLE_S if len(work.passes) > 1 else EVEN_SETTLE_S)
+        warming_s = max(planned.settle_s - SETTLE_QUEUE_S, 0)
 
         def track_for(rig: Rig, intervals: np.ndarray) -> Track:
-            seconds = planned.settle_s + (START_DELAY_NS + len(intervals) * LONGEST_NS) / NS_PER_S + 1
+            seconds = warming_s + (START_DELAY_NS + len(intervals) * LONGEST_NS) / NS_PER_S + 1
             players.append(self._player(new_track(rig, intervals, LEAD_FRAMES + round(seconds * most_fps))))
             return players[-1].game.track
 
@@ -126,9 +128,8 @@ class GameBench:
             return generate(host, track)
 
         def consume(host: Host, *_: object) -> int:
-            return players[-1].run(host, work, even_work, rule, round(planned.settle_s * NS_PER_S))
+            return players[-1].run(host, work, even_work, rule, round(warming_s * NS_PER_S))
 
-        recovering = planned._replace(settle_s=VARYING_SETTLE_S if len(work.passes) > 1 else EVEN_SETTLE_S)
         loop = Loop(generate_once_settled, consume, track_for)
         block = measure_latency(self.rig, recovering, 1.0, loop, defer_screen=defer_screen)
         made = len(block.tables["frames"]["consumer_wake"])

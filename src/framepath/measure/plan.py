@@ -14,6 +14,8 @@ SETTLE_UP_S = 1.0
 SETTLE_AGAIN_S = 0.5
 # Without a GPU clock to wait for, only caches and threads need warming.
 SETTLE_CPU_S = 0.3
+# About what the Game mode takes to settle its queue. It is part of a block's settling time.
+SETTLE_QUEUE_S = 0.4
 
 
 class PlannedBlock(NamedTuple):

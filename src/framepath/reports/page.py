@@ -20,7 +20,8 @@ Tone: TypeAlias = Literal["", "good", "bad", "unsure", "quiet"]
 Numbers: TypeAlias = Sequence[float | None] | NDArray[Any]
 Look: TypeAlias = str
 """A colour, and for a bar a pattern too. It is one of `series-0` to `series-5` (sides or modes), `step-0` to
-`step-4` (a frame's steps), `ink`, `muted`, and, for bars alone, `late`, `program`, `system` and `unknown`."""
+`step-4` (a frame's steps), `ink`, `muted`, and, for bars alone, `late`, `queue`, `program`, `system` and
+`unknown`."""
 
 # Lines differ in dash as well as colour. The two cycles have unlike lengths, so 30 series stay distinct.
 DASHES = ((), (7, 4), (2, 3), (7, 3, 2, 3), (13, 4))

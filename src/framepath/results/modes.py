@@ -31,6 +31,8 @@ class Mode(NamedTuple):
     """The signals don't pace its frames, so it has the figure KEY.fps."""
     max_backlog_share: float = 1.0
     """A warning is due when more of its signals than this wait for an earlier frame."""
+    queues: bool = False
+    """Its frames may wait for the GPU behind others, so the stage before the GPU's work holds a queue."""
 
     @property
     def title(self) -> str:
@@ -52,8 +54,9 @@ LOADED = Mode(
     "Under load",
     "under load",
     "{} under load",
-    gist="like a game at 120 FPS",
-    meaning="With a frame that takes the GPU 8.3 ms, like a game at 120 FPS. The load is fitted to each GPU, "
+    gist="the best case at 120 FPS",
+    meaning="With a frame that takes the GPU 8.3 ms. It is the best case at 120 FPS, since the frame starts "
+    "the moment its input comes and does not queue; a game's lag is longer. The load is fitted to each GPU, "
     "so it can't rank GPUs.",
     needs_load=True,
     max_backlog_share=0.5,
@@ -63,13 +66,14 @@ GAME = Mode(
     "Game loop",
     "in a game loop",
     "{} in a game loop",
-    gist="a model of a game, which draws frame after frame and queues them",
+    gist="a model of a game",
     meaning="A model of a game. It draws frame after frame, reads the inputs as each begins, and may run "
     "ahead of the GPU, so frames wait in a queue.",
     default=False,
     scored=False,
     needs_load=True,
     has_rate=True,
+    queues=True,
 )
 PERFORMANCE = Mode("performance", "Speed tests", "in the speed tests", "{} time", latency=False)
 

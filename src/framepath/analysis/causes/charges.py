@@ -10,6 +10,7 @@ import numpy as np
 
 from framepath.analysis.run.timeline import TimedBlock
 from framepath.results.marks import MISSING, Ints, Mask, Table
+from framepath.results.modes import MODES
 from framepath.results.trace import SPAN_COLUMNS, SPANS_TABLE, Holder, TimedRole, path_end_ns
 
 # A span lies on one frame's path, or in a stall on a few. More is a damaged file.
@@ -77,6 +78,9 @@ def _phase_edges_ns(block: TimedBlock) -> Ints:
     rows, wake_ns = block.frame_rows, block.column("consumer_wake")
     gpu_start_ns, gpu_end_ns = _gpu_wait_ns(block.frames)
     end_ns = path_end_ns(block.frames)[rows]
+    if MODES[block.record.mode].queues:
+        # Its fence is looked at only when the loop comes round to it.
+        end_ns = np.where(block.column("gpu_end") == MISSING, end_ns, gpu_end_ns[rows])
     edges = (
         block.column("deadline"),
         block.column("signal"),
@@ -126,7 +130,10 @@ def charge_block(block: TimedBlock, *, software_gpu: bool) -> BlockCharges | Non
             np.minimum(end_ns[span], until_ns[frame]),
         )
         length_ns = to_ns - from_ns
-        if not software_gpu:
+        if not software_gpu and MODES[block.record.mode].queues:
+            # A frame is made while the GPU draws earlier ones, and can be held up until it is submitted.
+            length_ns *= phase != Phase.GPU
+        elif not software_gpu:
             # In a backlog this is the previous frame's time on the GPU.
             hidden_ns = _time_within(on_gpu[0], on_gpu[1], to_ns) - _time_within(
                 on_gpu[0], on_gpu[1], from_ns

@@ -127,14 +127,14 @@ def _distributions(stages: tuple[Stage, ...], timeline: Timeline) -> dict[str, D
 def _backlog(timeline: Timeline) -> Backlog:
     return Backlog(
         signals=len(timeline),
-        frames=int(timeline["first_of_frame"].sum()),
+        frames=len(timeline.by_frame("consumer_wake")),
         share=float(timeline["backlog"].mean()) if len(timeline) else None,
     )
 
 
 def _describe_presentation(result: Result, timeline: Timeline) -> PresentedFrames:
-    presented = (timeline["first_of_frame"] == 1) & (timeline["present_start"] != MISSING)
-    state, flags = timeline["screen_state"][presented], timeline["screen_flags"][presented]
+    presented = timeline.by_frame("present_start") != MISSING
+    state, flags = (timeline.by_frame(name)[presented] for name in ("screen_state", "screen_flags"))
     flags = flags[(state == ScreenState.DISPLAYED) & (flags != MISSING)]
 
     def count(wanted: int) -> int | None:

@@ -60,6 +60,11 @@ class Timeline:
     def __getitem__(self, name: str) -> Ints:
         return np.concatenate([np.empty(0, np.int64), *(block.column(name) for block in self.blocks)])
 
+    def by_frame(self, name: str) -> Ints:
+        """A row a frame, up to each block's last signal. In the Game mode, some frames serve no signal."""
+        parts = (block.frames[name][: block.frame_rows.max() + 1] for block in self.blocks)
+        return np.concatenate([np.empty(0, np.int64), *parts])
+
     def of_mode(self, mode: str) -> "Timeline":
         return Timeline([block for block in self.blocks if block.record.mode == mode])
 

@@ -7,13 +7,14 @@ import numpy as np
 from framepath.analysis.distribution import percentile, samples_needed
 from framepath.analysis.names import series_name, time_phrase
 from framepath.analysis.run.clock import describe_clock
+from framepath.analysis.run.game import about_the_game
 from framepath.analysis.run.lateness import find_late_signals
 from framepath.analysis.run.performance import failed_tests
 from framepath.analysis.run.score import PACED_SHARE, held_by_display_share, series_by_block
 from framepath.analysis.run.timeline import Timeline
 from framepath.findings import Finding, machine, marks, pacing, run, window
 from framepath.results.marks import MISSING, ScreenState, span_ms
-from framepath.results.modes import LATENCY_MODES, LOADED, MODES
+from framepath.results.modes import LATENCY_MODES, LOADED, MODES, Mode
 from framepath.results.records import Result
 
 MAX_BLOCK_ERROR = 0.01
@@ -38,6 +39,7 @@ def find_warnings(result: Result, timeline: Timeline) -> list[Finding]:
     return [
         *_about_the_run(result),
         *_about_the_load(result, timeline),
+        *about_the_game(result, timeline),
         *_about_the_clock(result, timeline),
         *_about_the_machine(result),
         *_about_the_window(result, timeline),
@@ -61,7 +63,8 @@ def _about_the_run(result: Result) -> Iterator[Finding]:
 
 def _about_the_load(result: Result, timeline: Timeline) -> Iterator[Finding]:
     calibration, target_ms = result.calibration, result.calibration.target_ms
-    if calibration.status not in ("ok", "skipped"):
+    # The Game mode checks its own load.
+    if LOADED.key in result.settings.modes and calibration.status not in ("ok", "skipped"):
         yield CALIBRATION_FAULTS.get(calibration.status, run.calibration_unknown)(calibration)
     medians = (
         percentile(block.stage_ms("gpu_execution"), 50) for block in timeline.of_mode(LOADED.key).by_block()
@@ -136,10 +139,15 @@ def _about_the_signals(result: Result, timeline: Timeline) -> Iterator[Finding]:
     lateness_ms = percentile(timeline.stage_ms("generator_wake_lateness"), 50)
     if lateness_ms is not None and lateness_ms > COARSE_TIMER_MS:
         yield marks.coarse_timer(lateness_ms)
-    last_ns = np.maximum(timeline["submit_start"], timeline["fence_seen"])
-    stall_ms = float(np.nanmax(span_ms(timeline["deadline"], last_ns)[in_order], initial=0))
-    if stall_ms > STALL_MS:
+    if (stall_ms := max((_stall_ms(*each) for each in modes.items()), default=0)) > STALL_MS:
         yield marks.stall(stall_ms)
+
+
+def _stall_ms(mode: Mode, signals: Timeline) -> float:
+    """A loop with a rate of its own may be slow by design, so there it counts from the typical time."""
+    last_ns = np.maximum(signals["submit_start"], signals["fence_seen"])
+    took_ms = span_ms(signals["deadline"], last_ns)[signals["out_of_order"] == 0]
+    return float(np.nanmax(took_ms, initial=0)) - (mode.has_rate * (percentile(took_ms, 50) or 0))
 
 
 def _about_the_window(result: Result, timeline: Timeline) -> Iterator[Finding]:

@@ -91,6 +91,17 @@ def _slices(block: TimedBlock, span: Span) -> Iterator[Slice]:
         yield Slice(int(start_ns[row]), int(end_ns[row]), span.name, span.track, arguments, flow_ids)
 
 
+def _slices_without_signals(block: TimedBlock, span: Span) -> Iterator[Slice]:
+    """A game loop makes frames that serve no signal, and those take their turn in the queue too."""
+    if span.rows != "frames":
+        return
+    first_id = int(block.column("frame_id")[0] - block.frame_rows[0])
+    for row in np.setdiff1d(np.arange(block.frame_rows.max()), block.frame_rows).tolist():
+        start_ns, end_ns = int(block.frames[span.start][row]), int(block.frames[span.end][row])
+        if 0 <= start_ns <= end_ns:
+            yield Slice(start_ns, end_ns, span.name, span.track, {"frame_id": first_id + row}, [])
+
+
 def _held_slices(block: TimedBlock) -> Iterator[Slice]:
     if not (stored := stored_spans(block)):
         return
@@ -109,6 +120,7 @@ def _held_slices(block: TimedBlock) -> Iterator[Slice]:
 
 def _block_slices(block: TimedBlock) -> list[Slice]:
     slices = [*(piece for span in SPANS for piece in _slices(block, span)), *_held_slices(block)]
+    slices += [piece for span in SPANS for piece in _slices_without_signals(block, span)]
     slices.sort(key=lambda piece: piece.start_ns)
     if not slices:
         return []

@@ -17,7 +17,11 @@ from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 
 SERIES_LOOKS = 6
-STAGE_LOOKS = {"timer_lateness": "late", **{stage: f"step-{n}" for n, stage in enumerate(CONSECUTIVE)}}
+STAGE_LOOKS = {
+    "timer_lateness": "late",
+    "queue": "queue",
+    **{stage: f"step-{n}" for n, stage in enumerate(CONSECUTIVE)},
+}
 SECONDS = Axis("seconds", "s")
 CURVE_POINTS_A_DECADE = 30
 RARITY = Axis(

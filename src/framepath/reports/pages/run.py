@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from framepath.actions import Doctor, Measure, NextStep, TrySetting
+from framepath.actions import Doctor, FindCap, Measure, NextStep, TrySetting
 from framepath.analysis.names import capitalized, listed, series_name, time_phrase
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail
-from framepath.findings import gravest_first
+from framepath.findings import Reason, gravest_first
 from framepath.findings.culprits import GPU_USER
 from framepath.reports.page import Bar, Bars, Fact, FactList, Page, Section, Tile, Tiles
 from framepath.reports.pages.causes import (
@@ -20,26 +20,32 @@ from framepath.reports.pages.glossary import GLOSSARY, MS_KEY, modes_key
 from framepath.reports.pages.missing import NOT_DISPLAYED, leading_stages, measured_modes, why_not_run
 from framepath.reports.pages.names import because, credit, duration, hardware
 from framepath.reports.pages.run_details import run_details
+from framepath.reports.pages.run_game import QUEUE, at_rate, game_facts, game_tiles, step_means_ms
 from framepath.reports.pages.spikes import freeze_sentence, stacked, tail_place
-from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
+from framepath.results.modes import GAME, LATENCY_MODES, LOADED, MODES
 from framepath.results.records import LOADED_TARGET_MS, Result
 
 BACKENDS = {"d3d12": "Direct3D 12", "vulkan": "Vulkan", "none": "no GPU"}
 # Spikes are worth hunting where the slowest 1% are this much slower than the rest.
 SPIKE_MS = 0.5
 COMMON_REFRESH_HZ = 144
+GPU_STAGES = ("submit_start_to_gpu_begin", "gpu_execution")
+BEST_CASE = "A game queues frames, and so lags more. Find the frame cap with the least lag."
 
 
 def run_page(summary: RunSummary, results: Sequence[Result]) -> Page:
     modes = measured_modes(summary)
     steps_ms = {mode: found for mode in modes if (found := _steps_ms(summary, mode))}
+    next_step = _next_step(summary)
     facts = [
+        *game_facts(summary),
         *_speed(summary),
         *_screen(summary),
         *_steadiness(summary),
         *_longest_step(steps_ms),
         *_spikes(summary),
-        _score(summary),
+        *_score(summary),
+        *_games(summary, next_step),
     ]
     return Page(
         summary.label.strip() or "PC latency",
@@ -48,7 +54,7 @@ def run_page(summary: RunSummary, results: Sequence[Result]) -> Page:
         [Tiles(list(_tiles(summary))), FactList(facts, half=True), *_steps(steps_ms)],
         lambda: run_details(summary, results[0]),
         gravest_first(summary.warnings),
-        _next_step(summary),
+        next_step,
         key=f"{modes_key(modes)} {MS_KEY}" if modes else "",
         terms=GLOSSARY,
         names=[summary.label.strip()] if summary.label.strip() else [],
@@ -73,7 +79,7 @@ def _each(values_ms: dict[str, float]) -> str:
 
 
 def _steps_ms(summary: RunSummary, mode: str) -> dict[str, float]:
-    return {stage: summary.stage(mode, stage).mean_ms or 0.0 for stage in leading_stages(summary, mode)}
+    return step_means_ms(summary, mode, leading_stages(summary, mode))
 
 
 def _steps(steps_ms: dict[str, dict[str, float]]) -> list[Section]:
@@ -87,7 +93,8 @@ def _steps(steps_ms: dict[str, dict[str, float]]) -> list[Section]:
 
 def _headline(summary: RunSummary, steps_ms: dict[str, dict[str, float]]) -> str:
     if typical_ms := _by_mode(summary, "core_latency"):
-        return f"This PC's typical latency, from an input to its finished frame, is {_each(typical_ms)}."
+        each = _each(typical_ms) + at_rate(summary) * (GAME.key in typical_ms)
+        return f"This PC's typical latency, from an input to its finished frame, is {each}."
     if means_ms := {mode: sum(found.values()) for mode, found in steps_ms.items()}:
         return f"The CPU's share of a frame takes {_each(means_ms)}, on average. The GPU's was not measured."
     asked = next((mode for mode in summary.settings.modes if mode in LATENCY_MODES), LATENCY_MODES[0])
@@ -99,6 +106,7 @@ def _tiles(summary: RunSummary) -> Iterator[Tile]:
     for mode, value_ms in _by_mode(summary, "core_latency").items():
         slowest = f"; 99 in 100 under {duration(slowest_ms[mode])}" if mode in slowest_ms else ""
         yield Tile(f"Latency {MODES[mode].phrase}", duration(value_ms), f"typical{slowest}")
+    yield from game_tiles(summary)
     for mode, value_ms in _by_mode(summary, "signal_to_first_display").items():
         note = "typical, at most" if summary.presentation.upper_bound else "typical"
         yield Tile(f"To the screen {MODES[mode].phrase}", duration(value_ms), note)
@@ -121,10 +129,9 @@ def _speed(summary: RunSummary) -> Iterator[Fact]:
     share = f"{refreshes:.0%} of" if refreshes < 1 else f"{refreshes:.1f} times"
     latency = time_phrase(mode, "core_latency")
     text = f"{monitor} refreshes every {duration(1000 / rate_hz)}; {latency} is {share} that."
-    for mode in [mode for mode in typical_ms if mode in LOAD_MODES][:1]:
-        if load_ms := summary.stage(mode, "gpu_execution").p50_ms:
-            text += f" {capitalized(MODES[mode].phrase)}, {duration(load_ms)} is the load itself."
-    yield Fact("Speed", text)
+    if load_ms := summary.stage(LOADED.key, "gpu_execution").p50_ms:
+        text += f" {capitalized(LOADED.phrase)}, {duration(load_ms)} is the load itself."
+    yield Fact("Speed", text, essential=summary.game is None)
 
 
 def _screen(summary: RunSummary) -> Iterator[Fact]:
@@ -157,20 +164,29 @@ def _longest_step(steps_ms: dict[str, dict[str, float]]) -> Iterator[Fact]:
     for mode, found in list(steps_ms.items())[:1]:
         stage = max(found, key=found.__getitem__)
         when, name = capitalized(MODES[mode].phrase), series_name(stage)
-        yield Fact("Steps", f"{when}, {name} takes longest: {duration(found[stage])} on average.")
+        yield Fact(
+            "Steps",
+            f"{when}, {'the ' * (stage == QUEUE)}{name} takes longest: {duration(found[stage])} on average.",
+        )
 
 
-def _is_spiky(tail: Tail, mode: str) -> bool:
-    """Under load, some wait for the frame before is part of the method."""
-    queued = mode in LOAD_MODES and tail.cause == "backlog" and not tail.freezes
-    expected_ms = min(tail.backlog_excess_ms or 0, LOADED_TARGET_MS) if queued else 0
+def _is_spiky(summary: RunSummary, tail: Tail, mode: str) -> bool:
+    """Some wait for the frame before is part of the method, and so are a recorded game's ups and downs."""
+    frame_ms = LOADED_TARGET_MS if mode == LOADED.key and tail.cause == "backlog" and not tail.freezes else 0
+    if mode == GAME.key and (game := summary.game) and game.fps:
+        if game.like and tail.cause in ("backlog", *GPU_STAGES):
+            return False
+        frame_ms = 1000 / game.fps
+    expected_ms = min(max(tail.backlog_excess_ms or 0, 0), frame_ms)
     return (tail.excess_ms or 0) - expected_ms >= SPIKE_MS
 
 
-def _where(tail: Tail, mode: str) -> str:
+def _where(summary: RunSummary, tail: Tail, mode: str) -> str:
     if not (rest := tail.without_freezes):
         return f"the slowest 1% {tail_place(tail)}."
-    recurring = f" Apart from that, the slowest 1% {tail_place(rest)}." if _is_spiky(rest, mode) else ""
+    recurring = (
+        f" Apart from that, the slowest 1% {tail_place(rest)}." if _is_spiky(summary, rest, mode) else ""
+    )
     return freeze_sentence(tail) + recurring
 
 
@@ -188,25 +204,36 @@ def _spikes(summary: RunSummary) -> Iterator[Fact]:
     if traced:
         return
     tails = {mode: tail for mode in modes if not (tail := summary.tails[mode].to_show).reason}
-    spiky = [mode for mode, tail in tails.items() if _is_spiky(tail, mode)]
+    spiky = [mode for mode, tail in tails.items() if _is_spiky(summary, tail, mode)]
     for mode in spiky:
-        text = f"{capitalized(MODES[mode].phrase)}, {_where(tails[mode], mode)}"
+        text = f"{capitalized(MODES[mode].phrase)}, {_where(summary, tails[mode], mode)}"
         yield Fact("Spikes", text, essential=mode == spiky[0])
     if tails and not spiky:
-        queued = any((tail.excess_ms or 0) >= SPIKE_MS for tail in tails.values())
-        usual = " Under load, some frames queue behind the last, as they should." if queued else ""
+        queued = LOADED.key in tails and (tails[LOADED.key].excess_ms or 0) >= SPIKE_MS
+        usual = " Under load, some inputs wait for the last frame, as they should." if queued else ""
         yield Fact("Spikes", f"None worth hunting.{usual}", essential=False)
     if summary.settings.trace and causes.reason:
         yield Fact("Spikes", because("Their cause could not be traced.", causes.reason))
 
 
-def _score(summary: RunSummary) -> Fact:
+def _games(summary: RunSummary, next_step: NextStep) -> Iterator[Fact]:
+    if _loaded_alone(summary) and not isinstance(next_step.action, FindCap):
+        yield Fact("Games", Reason("They queue frames, and so lag more.", FindCap()), essential=False)
+
+
+def _loaded_alone(summary: RunSummary) -> bool:
+    return LOADED.key in measured_modes(summary) and summary.game is None
+
+
+def _score(summary: RunSummary) -> Iterator[Fact]:
     score = summary.score
     if score.value is None:
-        return Fact("Score", because("None.", score.reason), essential=False)
+        if summary.settings.modes != (GAME.key,):
+            yield Fact("Score", because("None.", score.reason), essential=False)
+        return
     known = score.ci_low is not None and score.ci_high is not None
     interval = f" (likely {score.ci_low:.0f} to {score.ci_high:.0f})" if known else ""
-    return Fact("Score", f"{score.value:.0f}{interval}, for comparing results. Higher is better.")
+    yield Fact("Score", f"{score.value:.0f}{interval}, for comparing results. Higher is better.")
 
 
 def _next_step(summary: RunSummary) -> NextStep:
@@ -228,10 +255,15 @@ def _next_step(summary: RunSummary) -> NextStep:
         return NextStep("See what tracing needs.", Doctor())
     tails = {mode: summary.tails[mode].to_show for mode in modes}
     traceable = any(
-        _is_spiky(tail, mode) and (tail.freezes or tail.cause != "backlog") for mode, tail in tails.items()
+        _is_spiky(summary, tail, mode) and (tail.freezes or tail.cause != "backlog")
+        for mode, tail in tails.items()
     )
     if traceable and not summary.settings.trace:
         return NextStep("Find out which program or driver causes the spikes.", Measure({"trace": True}))
+    if _loaded_alone(summary):
+        return NextStep(BEST_CASE, FindCap())
+    if summary.game and summary.game.limited_by != "cpu":
+        return NextStep("Find the frame cap with the least lag.", FindCap(like=bool(summary.game.like)))
     return NextStep(
         "To test a setting, measure before and after changing it, and compare the two.", TrySetting()
     )

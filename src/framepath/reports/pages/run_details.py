@@ -25,6 +25,7 @@ from framepath.reports.pages import charts
 from framepath.reports.pages.glossary import MEANINGS
 from framepath.reports.pages.missing import leading_stages, measured_modes, why_missing, why_not_run
 from framepath.reports.pages.names import duration, stage_name
+from framepath.reports.pages.run_game import QUEUE, QUEUE_MEANING, step_means_ms
 from framepath.reports.pages.run_tables import run_tables
 from framepath.reports.pages.spikes import culprits_section, stacked, worst_frames_section
 from framepath.results.marks import NS_PER_S, span_ms
@@ -117,11 +118,13 @@ def _means_ms(summary: RunSummary, mode: str, *stages: str) -> dict[str, float]:
 
 def _average_frame(summary: RunSummary, mode: str) -> Section:
     leading, total_ms = leading_stages(summary, mode), summary.stage(mode, "core_latency").mean_ms
-    pieces, bars = stacked(_means_ms(summary, mode, *leading)), []
-    for stage, mean_ms in _means_ms(summary, mode, *CONSECUTIVE).items():
+    pieces, bars = stacked(step_means_ms(summary, mode, leading)), []
+    for stage, mean_ms in step_means_ms(summary, mode, list(CONSECUTIVE)).items():
         name, share = stage_name(stage), f" ({mean_ms / total_ms:z.0%})" if total_ms else ""
         own = [piece for piece in pieces if piece.name == name]
-        bars.append(Bar(name, duration(mean_ms) + share, own, MEANINGS[name]))
+        bars.append(
+            Bar(name, duration(mean_ms) + share, own, QUEUE_MEANING if stage == QUEUE else MEANINGS[name])
+        )
     if total_ms is not None:
         bars.append(Bar(stage_name("core_latency"), duration(total_ms), [Segment(0, total_ms)], total=True))
     gap = CONSECUTIVE[len(leading) :]

@@ -12,7 +12,7 @@ from framepath.reports.pages.missing import NO_GPU, measured_modes, why_missing,
 from framepath.reports.pages.names import counted, figure_name
 from framepath.reports.pages.tables import record_table, times_table
 from framepath.reports.text import ABSENT, ms
-from framepath.results.modes import MODES, PERFORMANCE
+from framepath.results.modes import GAME, MODES, PERFORMANCE
 from framepath.results.records import Calibration
 from framepath.results.stages import STAGES
 
@@ -35,12 +35,12 @@ def run_tables(summary: RunSummary) -> Section:
 def _times(summary: RunSummary) -> Iterator[Section]:
     for mode in measured_modes(summary):
         backlog, stages = summary.backlog[mode], summary.latency_path[mode] | summary.diagnostics[mode]
-        note = (
-            f"{counted(backlog.signals, 'input')} in {counted(backlog.frames, 'frame')}; "
-            f"{backlog.share:.1%} waited for the frame before"
-        )
+        note = f"{counted(backlog.signals, 'input')} in {counted(backlog.frames, 'frame')}"
+        if not MODES[mode].has_rate:
+            note += f"; {backlog.share:.1%} waited for the frame before"
         table = times_table("Step", stages, STAGE_MEANINGS, partial(why_missing, summary, mode))
-        yield folded([table], title=MODES[mode].name, note=note, id=mode)
+        loop = [record_table("Loop", as_json(summary.game), "Not set")] if mode == GAME.key else []
+        yield folded([table, *loop], title=MODES[mode].name, note=note, id=mode)
     table = times_table("Test", summary.performance.tests, MEANINGS, lambda _: why_no_test(summary))
     ran = any(block.mode == PERFORMANCE.key for block in summary.blocks)
     tests = table if ran else Paragraph(why_no_test(summary), "quiet")

@@ -17,6 +17,7 @@ COLOURS = {
     **{f"step-{n}": c for n, c in enumerate(("#e69f00", "#56b4e9", GREY, "#cc79a7", BLUE))},
     "ink": INK,
     "muted": FAINT,
+    "queue": "#d55e00",
     "late": "#009e73",
     "program": "#d55e00",
     "system": "#009e73",

@@ -39,6 +39,7 @@ SHADES = {
     "step-1": ("▓=", "cyan"),
     "step-2": ("│|", "default"),
     "step-3": ("▒+", "magenta"),
+    "queue": ("■*", "red"),
     "step-4": ("█#", "blue"),
 }
 OTHER_SHADE = ("■*", "default")
