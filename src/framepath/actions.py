@@ -146,6 +146,12 @@ class Record(Action, frozen=True, tag="record"):
     HINT = "Or use `framepath record`."
 
 
+class TraceGame(Action, frozen=True, tag="trace_game"):
+    """Record the game with a trace."""
+
+    HINT = "Use `framepath record --trace`."
+
+
 class Import(Action, frozen=True, tag="import"):
     """Read a file as a game's log."""
 

@@ -34,6 +34,10 @@ def record(
     presentmon: Annotated[
         Path | None, typer.Option(metavar="PATH", help="On Windows: PresentMon's console program.")
     ] = None,
+    trace: Annotated[
+        bool,
+        typer.Option("--trace", help="Name what caused each stutter. It needs root or an administrator."),
+    ] = False,
     append: Annotated[bool, typer.Option("--append", help="Add to a folder of recordings.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite, once the first run is recorded.")
@@ -48,7 +52,7 @@ def record(
     length_s = parse_time_s("--for", length, recording.MIN_LENGTH_S, recording.MAX_LENGTH_S)
     delay_s = parse_time_s("--delay", delay, 0, recording.MAX_LENGTH_S)
     plan = recording.RecordOptions(
-        command or (), process, length_s, delay_s, runs, label, keep_open, silent, presentmon
+        command or (), process, length_s, delay_s, runs, label, keep_open, silent, presentmon, trace
     )
     with progress_bar() as tell:
         results = recording.record(output, plan, append=append, force=force, tell=tell)

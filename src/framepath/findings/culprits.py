@@ -3,7 +3,19 @@
 import re
 from typing import NamedTuple
 
-from framepath.results.trace import DPC, IDLE_EXIT, INTERRUPT, PROCESS, SOFTIRQ
+from framepath.results.trace import (
+    DISK,
+    DPC,
+    GAME,
+    GPU,
+    IDLE_EXIT,
+    INTERRUPT,
+    PROCESS,
+    SLEPT,
+    SOFTIRQ,
+    STOPPED,
+    Holder,
+)
 
 
 class Remedy(NamedTuple):
@@ -18,6 +30,12 @@ DEVICES = "Unplug USB devices one at a time, and try a lower polling rate for th
 SENSORS = "Close hardware monitors and lighting software, and update the firmware."
 SHARING = "Close busy programs, or keep framepath on another CPU."
 GPU_USER = "Close it, or stop its video or recording, and measure again."
+SHADERS = "Play the same scene again, since shaders are kept once compiled, or turn on shader pre-caching."
+LOADING = "Put the game on a faster disk, or lower its texture quality and view distance."
+IN_THE_GAME = (
+    "Try lower CPU-heavy settings, no mods, or an update of the game. Tuning the PC will help little."
+)
+WHO_STOPS = "Look for what pauses programs: a debugger, a CPU limiter, a game booster or a power saver."
 HANDLERS = (INTERRUPT, DPC)
 KNOWN = (
     (HANDLERS, r"wdf01000\.sys", "any driver built on Windows' driver framework, most often USB", DEVICES),
@@ -45,17 +63,61 @@ KNOWN = (
     ((PROCESS,), r"svchost\.exe", "a Windows service", "Find the busy service in Task Manager."),
     ((PROCESS,), r"wmiprvse\.exe", "a program that polls the hardware", SENSORS),
     ((PROCESS,), r"dwm\.exe|xorg|xwayland|gnome-shell|kwin_.*", "the desktop", "Close animated windows."),
+    (
+        (PROCESS,),
+        r"wineserver",
+        "Wine's stand-in for Windows' kernel",
+        "Try a Proton or Wine that has ntsync.",
+    ),
+    ((PROCESS,), r"framepath", None, "Record again without tracing, to see whether those stutters go."),
+    ((GAME,), r".*(shader|compil|pso|pipeline|:sh).*", "compiling shaders", SHADERS),
+    ((GAME,), r".*(stream|load|asset|iodispatch).*", "loading the game's data", LOADING),
+    ((GAME,), r"gc(\W.*)?|.*(garbage|finalizer).*", "the game's garbage collector", IN_THE_GAME),
+    ((GAME,), r"llvmpipe.*", "drawing on the CPU, with no GPU", "Install your GPU's driver."),
+    ((GAME,), r"(dxvk|vkd3d).*", "Proton's translation of Direct3D", "Try another version of Proton."),
     ((PROCESS,), r"msmpeng\.exe", "Microsoft Defender", "Let its scan finish, and measure again."),
 )
 BY_KIND = {
     PROCESS: "Close it, or lower its priority, and measure again.",
     INTERRUPT: "Update that device's driver, or move its interrupt to another CPU.",
     DPC: "Update or roll back that driver, or disable its device and measure again.",
+    GAME: IN_THE_GAME,
+    DISK: "Put the game on a faster disk, pause downloads and scans, and check that memory isn't full.",
+    GPU: "Lower the texture quality and other graphics settings, and close other programs that use the GPU.",
     IDLE_EXIT: "Try a performance power plan, or limit the CPU's deep idle states.",
 }
 
 
-def advice_on(kind: str, name: str) -> Remedy:
+# Handlers and kernel threads that end a wait for a device, by their names or their work items'.
+GRAPHICS_WAKERS = re.compile(
+    r"(dxg\w+|nvlddmkm|amdkmdag|igdkmdn?64)\.sys|(nvidia|amdgpu|radeon|nouveau|i915|xe|drm|dma_fence)([_-].*)?",
+    re.IGNORECASE,
+)
+STORAGE_WAKERS = re.compile(
+    r"(stor\w+|ataport|classpnp|ntfs|iastor\w*)\.sys|block|irq_poll|nvme\d+q\d+|ahci.*|virtio\d+-req\..*|jbd2/.*"
+    r"|(btrfs|ext4|xfs|f2fs|iomap|blk|bio|kcryptd|dmcrypt|nvme|loop)[_-].*|kcryptd|z_(rd|wr)_.*",
+    re.IGNORECASE,
+)
+
+
+def is_graphics(waker: Holder) -> bool:
+    return _is_among(waker, GRAPHICS_WAKERS)
+
+
+def is_storage(waker: Holder) -> bool:
+    return _is_among(waker, STORAGE_WAKERS)
+
+
+def _is_among(waker: Holder, names: re.Pattern[str]) -> bool:
+    name = waker.detail or "" if waker.name == "kworker" else waker.name
+    return waker.kind != GAME and bool(names.fullmatch(name))
+
+
+def advice_on(kind: str, name: str, detail: str | None = None) -> Remedy:
+    if detail == STOPPED:
+        return Remedy(None, WHO_STOPS)
+    if kind == GAME and detail == SLEPT:
+        return Remedy(None, "Try it without its frame limiter, mods and overlays, or update the game.")
     for kinds, pattern, stands_for, what_to_try in KNOWN:
         if kind in kinds and re.fullmatch(pattern, name, re.IGNORECASE):
             return Remedy(stands_for, what_to_try)

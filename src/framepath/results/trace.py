@@ -39,6 +39,16 @@ OWN, ASLEEP, LOST = "own", "asleep", "lost"
 UNKNOWN_DRIVER, UNKNOWN_PROCESS = "an unknown driver", "an unknown program"
 # In place of each name that the answer does not need. It stands for many programs, so it is never a culprit.
 ANOTHER_PROGRAM = "another program"
+# The detail of a holder of the kind GAME, whose name is a thread's.
+RAN, SLEPT, STOPPED = "running", "asleep", "stopped"
+WHOLE_GAME, UNNAMED_THREAD = "the game", "an unnamed thread"
+
+# A traced capture's. `frame` is the `time_ns` of a stutter's row, and the other times are on that axis.
+STUTTER_CHARGES, STUTTER_SPANS = "stutter_charges", "stutter_spans"
+STUTTER_TABLES = {
+    STUTTER_CHARGES: ("frame", "holder", "extra_ns"),  # beyond what it is charged in the frames just before
+    STUTTER_SPANS: ("frame", "start", "end", "cpu", "holder"),
+}
 
 
 class TimedRole(IntEnum):

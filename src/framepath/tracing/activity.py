@@ -1,6 +1,7 @@
 """What every CPU did during a block: the form that both systems' traces are reduced to."""
 
 from collections.abc import Callable
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,15 @@ class ThreadEvents(NamedTuple):
     value: Ints = NO_ROWS
 
 
+class Wait(IntEnum):
+    """Why a thread left its CPU, where the kernel says more than that it slept."""
+
+    STOPPED = 1
+    BLOCKED = 2
+    """On a device or a page of memory, and no signal can wake it."""
+    TIMED = 3
+
+
 class Cpu(NamedTuple):
     number: int
     switches: Switches
@@ -48,6 +58,8 @@ class Cpu(NamedTuple):
     """`value` is the CPU that the thread left."""
     notes: ThreadEvents = ThreadEvents()
     """`value` is what the thread turned to: a work item's function, or for IDLE an idle state."""
+    waits: ThreadEvents = ThreadEvents()
+    """`value` is a Wait."""
 
 
 class Activity(NamedTuple):
@@ -79,6 +91,12 @@ class Numbering:
 def as_name(raw: bytes) -> str:
     """A name that ends at its first NUL. Any program can choose its own, so it may be long or not text."""
     return raw.decode(errors="replace").partition("\0")[0][:MAX_NAME_CHARACTERS]
+
+
+def waits_of(switches: Switches, reasons: dict[Wait, Mask]) -> ThreadEvents:
+    wait = np.select(list(reasons.values()), list(reasons), 0) * ~switches.preempted
+    rows = np.flatnonzero(wait)
+    return ThreadEvents(switches.time_ns[rows], switches.old[rows], wait[rows])
 
 
 def joined(*tables: tuple[Ints, ...]) -> list[Ints]:

@@ -29,8 +29,10 @@ from framepath.tracing.activity import (
     Numbering,
     Switches,
     ThreadEvents,
+    Wait,
     as_name,
     joined,
+    waits_of,
 )
 from framepath.tracing.etl import Etl, EtlEvents, read_etl
 from framepath.tracing.raw import require
@@ -39,12 +41,16 @@ from framepath.tracing.raw import require
 PROCESS_START, PROCESS_END, PROCESS_OPENING, PROCESS_CLOSING = range(0x0301, 0x0305)
 THREAD_START, THREAD_END, THREAD_OPENING, THREAD_CLOSING = range(0x0501, 0x0505)
 IMAGES = (0x030A, 0x1402, 0x1403, 0x1404)
-CSWITCH, READY_THREAD = 0x0524, 0x0532
+CSWITCH, READY_THREAD, THREAD_NAMED = 0x0524, 0x0532, 0x0548
 DPCS, ISRS = (0x0F42, 0x0F44, 0x0F45), (0x0F43, 0x0F32)
 # KTHREAD_STATE: Ready, Running, Standby and DeferredReady.
 WANTS_CPU = (1, 2, 3, 7)
+# KWAIT_REASON: Suspended, PageIn and DelayExecution, each with its twin that begins Wr.
+WAIT_REASONS = {Wait.STOPPED: (5, 12), Wait.BLOCKED: (2, 9), Wait.TIMED: (4, 11)}
 READIED_FROM_DPC = 1
 IMAGE_PATH_AT, PROCESS_SID_AT = 56, 36
+# From version 3 a thread's other events end in its name too.
+NEW_NAME_AT, THREAD_NAME_AT = 8, 72
 Value = TypeVar("Value")
 
 
@@ -65,6 +71,17 @@ class ValueHistory(Generic[Value]):
 
     def __init__(self) -> None:
         self.entries: defaultdict[int, list[tuple[int, Value]]] = defaultdict(list)
+
+    def note(self, key: int, time_ns: int, value: Value) -> None:
+        """For times that rise. It keeps only changes."""
+        entries = self.entries[key]
+        if not entries or entries[-1][1] != value:
+            entries.append((time_ns, value))
+
+    def extend(self, later: "ValueHistory[Value]") -> None:
+        for key, entries in later.entries.items():
+            for entry in entries:
+                self.note(key, *entry)
 
     def at(self, key: int, time_ns: int) -> Value | None:
         entries = self.entries.get(key)
@@ -109,6 +126,19 @@ def read_threads(etl: Etl) -> ValueHistory[int]:
     return processes
 
 
+def read_thread_names(etl: Etl) -> ValueHistory[str]:
+    """Empty for a thread that has none."""
+    events = _in_order(etl.of(THREAD_START, THREAD_OPENING, THREAD_CLOSING, THREAD_NAMED))
+    names: ValueHistory[str] = ValueHistory()
+    columns = etl.field(events, 4, 4), etl.to_ns(events.ticks), events.hook, events.version
+    for (thread, time_ns, hook, version), payload in zip(
+        np.column_stack(columns).tolist(), _payloads(etl, events), strict=True
+    ):
+        raw = payload[NEW_NAME_AT:] if hook == THREAD_NAMED else payload[THREAD_NAME_AT:] * (version >= 3)
+        names.note(thread, time_ns, as_name(raw.decode("utf-16-le", "replace").encode()))
+    return names
+
+
 def read_drivers(etl: Etl) -> list[Image]:
     events = etl.of(*IMAGES)
     in_kernel = (etl.field(events, 16, 4) == 0) & (etl.field(events, 0, 8) < 0)
@@ -134,7 +164,7 @@ def _handlers(etl: Etl, kind: str, drivers: list[Image], sources: Numbering) -> 
     return events.cpu, etl.to_ns(etl.field(events, 0, 8)), etl.to_ns(events.ticks), source
 
 
-def _gaps(etl: Etl, head: EtwHead) -> list[tuple[int, int]]:
+def read_gaps(etl: Etl, head: EtwHead) -> list[tuple[int, int]]:
     events, gaps = etl.events, []
     time_ns = etl.to_ns(events.ticks)
     if head.lost_buffers or etl.header.lost_buffers:
@@ -152,26 +182,33 @@ def _gaps(etl: Etl, head: EtwHead) -> list[tuple[int, int]]:
     return gaps
 
 
-def read_etw(head: EtwHead, data: bytes, own_processes: frozenset[int]) -> Activity:
-    etl = read_etl(data)
-    drivers, sources = read_drivers(etl), Numbering()
+def read_cpus(etl: Etl, drivers: list[Image], sources: Numbering) -> list[Cpu]:
     handler_cpu, *handlers = joined(*(_handlers(etl, kind, drivers, sources) for kind in (DPC, INTERRUPT)))
     switches, readies = _in_order(etl.of(CSWITCH)), _in_order(etl.of(READY_THREAD))
     switch_ns, new, old = etl.to_ns(switches.ticks), etl.field(switches, 0, 4), etl.field(switches, 4, 4)
-    preempted = np.isin(etl.field(switches, 14, 1), WANTS_CPU)
+    preempted, reason = np.isin(etl.field(switches, 14, 1), WANTS_CPU), etl.field(switches, 12, 1)
     wakes = etl.to_ns(readies.ticks), etl.field(readies, 0, 4), etl.field(readies, 6, 1) & READIED_FROM_DPC
     require((etl.events.cpu < etl.header.cpus).all())
     cpus = []
     for number in np.unique(etl.events.cpu).tolist():
         here = switches.cpu == number
+        switched = Switches(switch_ns[here], old[here], new[here], preempted[here])
+        waits = {wait: np.isin(reason[here], reasons) for wait, reasons in WAIT_REASONS.items()}
         cpus.append(
             Cpu(
                 number,
-                Switches(switch_ns[here], old[here], new[here], preempted[here]),
+                switched,
                 Interrupts(*(column[handler_cpu == number] for column in handlers)),
                 ThreadEvents(*(column[readies.cpu == number] for column in wakes)),
+                waits=waits_of(switched, waits),
             )
         )
+    return cpus
+
+
+def read_etw(head: EtwHead, data: bytes, own_processes: frozenset[int]) -> Activity:
+    etl, sources = read_etl(data), Numbering()
+    cpus = read_cpus(etl, read_drivers(etl), sources)
     threads, processes = read_threads(etl), read_processes(etl)
 
     def holder_of(thread: int, time_ns: int, _note: int | None) -> Holder:
@@ -183,4 +220,4 @@ def read_etw(head: EtwHead, data: bytes, own_processes: frozenset[int]) -> Activ
         return Holder(PROCESS, (process is not None and processes.at(process, time_ns)) or UNKNOWN_PROCESS)
 
     lost_events = max(head.lost_events, etl.header.lost_events)
-    return Activity(cpus, list(sources.places), _gaps(etl, head), lost_events, holder_of, False)
+    return Activity(cpus, list(sources.places), read_gaps(etl, head), lost_events, holder_of, False)

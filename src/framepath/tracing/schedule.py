@@ -149,6 +149,7 @@ class ThreadSchedule:
         self.gaps = activity.gaps
         self.cpus = {cpu.number: CpuTimeline(cpu) for cpu in activity.cpus}
         self._lives: dict[int, tuple[list[int], list[ThreadStretch]]] = {}
+        self._waits: dict[int, dict[int, int]] = {}
         self._notes: dict[tuple[int, int], list[Ints]] = {}
 
     def note(self, thread: int, cpu: int, time_ns: int) -> int | None:
@@ -160,6 +161,13 @@ class ThreadSchedule:
         times_ns, values = self._notes[key]
         row = times_ns.searchsorted(time_ns, "right")
         return int(values[row - 1]) if row else None
+
+    def wait(self, thread: int, left_ns: int) -> int | None:
+        """The Wait, if any, for which it left its CPU at that time."""
+        if thread not in self._waits:
+            times_ns, waits = joined(*(_of_thread(cpu.events.waits, thread) for cpu in self.cpus.values()))
+            self._waits[thread] = dict(zip(times_ns.tolist(), waits.tolist(), strict=True))
+        return self._waits[thread].get(left_ns)
 
     def stretches(self, thread: int, start_ns: int, end_ns: int) -> list[ThreadStretch]:
         """Those that overlap the interval. Together they cover it."""

@@ -31,8 +31,10 @@ from framepath.tracing.activity import (
     Numbering,
     Switches,
     ThreadEvents,
+    Wait,
     as_name,
     joined,
+    waits_of,
 )
 from framepath.tracing.raw import numbers, require
 
@@ -43,7 +45,8 @@ TYPE_BITS, DELTA_BITS = 5, 27
 LONG_DATA, PADDING, TIME_EXTEND, TIME_STAMP = 0, 29, 30, 31
 MISSED_EVENTS, PAGE_LENGTH_MASK = 1 << 31, (1 << 30) - 1
 IN_INTERRUPT_FLAGS = 0x08 | 0x10 | 0x40  # TRACE_FLAG_HARDIRQ, SOFTIRQ and NMI
-SLEEPING_STATES = 0xFF
+SLEEPING_STATES, UNINTERRUPTIBLE, STOPPED_OR_TRACED = 0xFF, 0x2, 0x4 | 0x8
+CLONE_THREAD = 0x10000
 IDLE_STATE_EXIT = 2**32 - 1
 COMM_BYTES = 16
 SOFTIRQS = ("HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU")
@@ -135,11 +138,18 @@ def _handlers(entries: TracefsEvents, exits: TracefsEvents, source: Ints) -> tup
 
 
 class Reducer:
-    def __init__(self, head: TracefsHead) -> None:
-        self.head = head
-        self.sources = Numbering()
+    def __init__(self, head: TracefsHead, sources: Numbering) -> None:
+        self.head, self.sources = head, sources
         self.gaps: list[tuple[int, int]] = []
         self.thread_names: dict[int, str] = {}
+        self.births: list[tuple[int, int, int]] = []
+        """When, the new thread, and the thread whose process it joins: itself, if it begins one."""
+
+    def cpus(self, parts: Iterable[bytes]) -> list[Cpu]:
+        return [
+            self.cpu(int.from_bytes(part[:CPU_NUMBER_BYTES], "little"), part[CPU_NUMBER_BYTES:])
+            for part in parts
+        ]
 
     def cpu(self, number: int, data: bytes) -> Cpu:
         records = walk_pages(data, self.head.page_format)
@@ -162,15 +172,20 @@ class Reducer:
             (work.time_ns, work["common_pid"], work["function"]),
             (idle.time_ns[entered], np.full(entered.sum(), IDLE, np.int64), idle["state"][entered]),
         )
+        born = events("task/task_newtask")
+        sibling = np.where(born["clone_flags"] & CLONE_THREAD, born["common_pid"], born["pid"])
+        self.births += zip(born.time_ns.tolist(), born["pid"].tolist(), sibling.tolist(), strict=True)
+        state = switches["prev_state"]
+        switched = Switches(switches.time_ns, old, switches["next_pid"], state & SLEEPING_STATES == 0)
+        waits = {Wait.STOPPED: state & STOPPED_OR_TRACED > 0, Wait.BLOCKED: state & UNINTERRUPTIBLE > 0}
         return Cpu(
             number,
-            Switches(
-                switches.time_ns, old, switches["next_pid"], switches["prev_state"] & SLEEPING_STATES == 0
-            ),
+            switched,
             self._interrupts(events),
             ThreadEvents(wakes.time_ns, wakes["pid"], np.sign(wakes["common_flags"] & IN_INTERRUPT_FLAGS)),
             ThreadEvents(moves.time_ns, moves["pid"], moves["orig_cpu"]),
             ThreadEvents(*notes),
+            waits_of(switched, waits),
         )
 
     def _interrupts(self, events: Callable[[str], TracefsEvents]) -> Interrupts:
@@ -226,22 +241,26 @@ def _idle_state(state: int | None) -> str | None:
     return None
 
 
+def kernel_thread(name: str, work: int | None, function_at: Callable[[int], str | None]) -> Holder | None:
+    """For a thread that serves an interrupt, or of which the kernel has one for each CPU."""
+    if device := IRQ_THREAD.fullmatch(name):
+        return Holder(INTERRUPT, device[1], "its thread")
+    if numbered := NUMBERED_THREAD.fullmatch(name):
+        return Holder(PROCESS, numbered[1], None if work is None else function_at(work % 2**64))
+    return None
+
+
 def read_tracefs(head: TracefsHead, parts: Iterable[bytes], names: Names) -> Activity:
-    reducer = Reducer(head)
-    cpus = [
-        reducer.cpu(int.from_bytes(part[:CPU_NUMBER_BYTES], "little"), part[CPU_NUMBER_BYTES:])
-        for part in parts
-    ]
+    reducer = Reducer(head, Numbering())
+    cpus = reducer.cpus(parts)
 
     @cache
     def identify(thread: int, note: int | None) -> Holder:
         if thread == IDLE:
             return Holder(IDLE_EXIT, "idle", _idle_state(note))
         thread_name = reducer.thread_names.get(thread, UNKNOWN_PROCESS)
-        if device := IRQ_THREAD.fullmatch(thread_name):
-            return Holder(INTERRUPT, device[1], "its thread")
-        if numbered := NUMBERED_THREAD.fullmatch(thread_name):
-            return Holder(PROCESS, numbered[1], None if note is None else names.function_at(note % 2**64))
+        if holder := kernel_thread(thread_name, note, names.function_at):
+            return holder
         process, name = names.process_of(thread, thread_name) or (None, thread_name)
         if process in names.own_processes:
             return Holder(OWN)

@@ -36,6 +36,8 @@ class Stutters(Struct, frozen=True, kw_only=True):
     count: int
     total_ms: float
     definition: str
+    on_screen: bool
+    """They are waits between displayed frames, and not between presents."""
     period_ms: float | None
     hitches: int
     """How many of them are smaller, and count because they recur."""
@@ -107,12 +109,9 @@ def extra_busy_ms(found: StutterRows, busy_ms: Floats, frames_back: int = 0) -> 
 
 
 def describe_stutters(
-    times_ms: Floats, end_s: Floats, cpu_ms: Floats, gpu_ms: Floats, *, on_screen: bool
-) -> Stutters | None:
+    found: StutterRows, end_s: Floats, cpu_ms: Floats, gpu_ms: Floats, *, on_screen: bool
+) -> Stutters:
     """`on_screen` says that the times are display intervals."""
-    if np.isnan(times_ms).all():
-        return None
-    found = locate_stutters(times_ms, end_s)
     has_both = not (np.isnan(cpu_ms).all() or np.isnan(gpu_ms).all())
     slow_on = np.full(len(found.rows), None, object)
     if has_both and len(found.rows):
@@ -131,6 +130,7 @@ def describe_stutters(
         count=len(found.rows),
         total_ms=float(found.length_ms.sum()),
         definition=definition,
+        on_screen=on_screen,
         period_ms=found.period_ms,
         hitches=found.hitches,
         on_cpu=int((slow_on == CPU).sum()) if has_both else None,

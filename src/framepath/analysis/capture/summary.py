@@ -3,9 +3,10 @@
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from framepath.analysis.capture.causes import CaptureCauses, describe_stutter_causes
 from framepath.analysis.capture.figures import AVERAGE_DEFINITION, CaptureFigures
 from framepath.analysis.capture.pacing import rhythm
-from framepath.analysis.capture.stutters import MS_PER_MINUTE, describe_stutters
+from framepath.analysis.capture.stutters import MS_PER_MINUTE, StutterRows, describe_stutters, locate_stutters
 from framepath.analysis.capture.warnings import warnings_of
 from framepath.analysis.distribution import Distribution, present
 from framepath.analysis.public import Json, as_json
@@ -28,6 +29,7 @@ PACED_SHARE = 0.5
 
 class CaptureSummary(Summary, kw_only=True):
     capture: CaptureFigures
+    causes: CaptureCauses
     warnings: list[Finding]
 
     def as_json(self) -> Json:
@@ -83,7 +85,10 @@ def describe_capture(result: Result) -> CaptureSummary:
     on_screen = generation in ("stated", "evident") and series["display_interval"].count > 0
     felt_ms = capture_series_ms(result, "display_interval" if on_screen else "frame_time")
     busy_ms = capture_series_ms(result, "cpu_busy"), capture_series_ms(result, "gpu_busy")
-    stutters = describe_stutters(felt_ms, time_s, *busy_ms, on_screen=on_screen)
+    found = locate_stutters(felt_ms, time_s)
+    stutters = (
+        None if np.isnan(felt_ms).all() else describe_stutters(found, time_s, *busy_ms, on_screen=on_screen)
+    )
     figures = CaptureFigures(
         **asdict(capture),
         series=series,
@@ -106,7 +111,16 @@ def describe_capture(result: Result) -> CaptureSummary:
         missing={},
     )
     figures = replace(figures, missing=_missing(figures))
-    return CaptureSummary(**head_of(result), capture=figures, warnings=warnings_of(result, figures, period))
+    causes = describe_stutter_causes(result.blocks[0], found, busy_ms[1])
+    return CaptureSummary(
+        **head_of(result), capture=figures, causes=causes, warnings=warnings_of(result, figures, period)
+    )
+
+
+def stutter_rows(result: Result) -> StutterRows:
+    stutters = describe_capture(result).capture.stutters
+    series = "display_interval" if stutters and stutters.on_screen else "frame_time"
+    return locate_stutters(capture_series_ms(result, series), capture_time_s(result))
 
 
 def _rate(intervals: Distribution) -> float | None:

@@ -54,7 +54,9 @@ def export_result(
     check_destination(path, [] if isinstance(source, Result) else [Path(source)], force=force)
     result = source if isinstance(source, Result) else load(source)
     # Each writer's library is slow to import, and only one is needed.
-    if file_format == "perfetto":
+    if file_format == "perfetto" and result.kind == "capture":
+        from framepath.reports.export.stutters import write_stutters as write
+    elif file_format == "perfetto":
         from framepath.reports.export.trace import write_trace as write
     elif file_format == "parquet":
         from framepath.reports.export.table import write_parquet as write

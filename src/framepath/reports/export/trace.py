@@ -24,7 +24,17 @@ Event = perfetto_trace_pb2.TrackEvent
 # Processes and threads are numbered from here, since a result keeps no real ids.
 FIRST_UUID = 1000
 OWN_THREADS = ("Generator", "Consumer")
-TRACKS = ("Blocks", "Generator", "Waiting signals", "Consumer", "GPU queue", "GPU", "Screen")
+TRACKS = (
+    "Blocks",
+    "Generator",
+    "Waiting signals",
+    "Consumer",
+    "GPU queue",
+    "GPU",
+    "Screen",
+    "Frames",
+    "Stutters",
+)
 # A flow is a chain, so a frame's two branches each have their own, and so has each signal that it serves.
 FLOWS = {"signal": "signal_id", "gpu": "frame_id", "screen": "frame_id"}
 
@@ -209,8 +219,6 @@ class TraceWriter:
 
 
 def write_trace(result: Result, file: BinaryIO) -> None:
-    if result.kind == "capture":
-        raise FramepathError("A capture has no marks to draw as a trace. Use --format csv or parquet.")
     timeline = build_timeline(result)
     if not len(timeline):
         raise FramepathError("The result has no signals to draw as a trace. Run a latency mode.")

@@ -13,7 +13,7 @@ from framepath.reports.pages.capture_details import capture_details, frames_pane
 from framepath.reports.pages.charts import SECONDS
 from framepath.reports.pages.glossary import GAME_GLOSSARY, GAME_KEY
 from framepath.reports.pages.names import because, counted, credit, duration, hardware
-from framepath.reports.pages.stutters import stutter_facts
+from framepath.reports.pages.stutters import cause_facts, stutter_facts, what_to_try
 from framepath.results.records import Result
 
 LOWS = {"1% low": "one_percent_low_fps", "0.1% low": "point_one_percent_low_fps"}
@@ -45,11 +45,19 @@ def capture_page(summary: CaptureSummary, results: Sequence[Result]) -> Page:
         [
             Tiles(list(_tiles(capture))),
             *frames,
-            FactList([_latency(capture), *stutter_facts(summary), *_missing_low(capture), _screen(capture)]),
+            FactList(
+                [
+                    _latency(capture),
+                    *stutter_facts(summary),
+                    *_missing_low(capture),
+                    *cause_facts(summary),
+                    _screen(capture),
+                ]
+            ),
         ],
         lambda: capture_details(summary, results[0]),
         gravest_first(summary.warnings),
-        TO_COMPARE,
+        what_to_try(summary) or TO_COMPARE,
         key=GAME_KEY,
         terms=GAME_GLOSSARY,
         names=[name for name in (summary.label.strip(), capture.application) if name],

@@ -2,15 +2,30 @@
 
 from collections.abc import Iterator
 
+from framepath.actions import NextStep
+from framepath.analysis.capture.causes import CaptureCauses, StutterCauses, TracedStutter
 from framepath.analysis.capture.stutters import CPU, GPU, Stutters
 from framepath.analysis.capture.summary import CaptureSummary
+from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.figures import STUTTERS
-from framepath.analysis.names import listed
-from framepath.reports.page import Bar, Bars, Fact, Section, Segment
+from framepath.analysis.names import capitalized, listed
+from framepath.reports.page import Bar, Bars, Fact, Group, Look, Paragraph, Section, Segment
+from framepath.reports.pages.causes import holder_name, suspects_sentence
 from framepath.reports.pages.names import because, counted, duration
+from framepath.results.trace import DISK, GAME, LOST, PROCESS, SLEPT, STOPPED, UNNAMED_THREAD
+from framepath.results.trace import GPU as GPU_KIND
 
-WORST_NAMED = 3
+WORST_NAMED, CULPRITS_NAMED = 3, 2
+LOOKS = {PROCESS: "program", GAME: "muted", DISK: "step-2", GPU_KIND: "step-3", LOST: "unknown"}
+LEGEND = {
+    "muted": "The game's own threads",
+    "program": "Another program",
+    "system": "An interrupt or a driver",
+    "step-2": "Waiting for the disk",
+    "step-3": "Waiting for the GPU",
+    "unknown": "Gap in the trace",
+}
 SLOW_ON = {CPU: "The CPU took the extra time.", GPU: "The GPU took the extra time."}
 
 
@@ -20,9 +35,14 @@ def stutter_facts(summary: CaptureSummary) -> Iterator[Fact]:
         yield Fact("Steady", because("Stutters can't be counted.", reason))
         return
     yield Fact("Steady", _count_sentence(stutters))
-    if processors := _processors_sentence(stutters):
+    if summary.causes.status != "ok" and (processors := _processors_sentence(stutters)):
         yield Fact("Steady", processors)
     yield Fact("Steady", f"A stutter is {stutters.definition}.", essential=False)
+
+
+def cause_facts(summary: CaptureSummary) -> Iterator[Fact]:
+    if summary.capture.stutters:
+        yield from _cause_facts(summary.causes, summary.capture.stutters.count)
 
 
 def _count_sentence(stutters: Stutters) -> str:
@@ -48,9 +68,112 @@ def _processors_sentence(stutters: Stutters) -> str | None:
     return f"The extra time was spent {listed(places)}."
 
 
+def _who(kind: str, name: str, detail: str | None) -> str:
+    if detail == STOPPED:
+        return f"{name} being stopped"
+    if kind == GAME:
+        thread = "an unnamed thread of the game" if name == UNNAMED_THREAD else f"the game's thread {name}"
+        return f"a sleep in {thread}" if detail == SLEPT else thread
+    waits = {DISK: "waiting for the disk", GPU_KIND: "waiting for the GPU"}
+    return waits.get(kind) or holder_name(kind, name, detail)
+
+
+def _sentence(culprit: Culprit, count: int) -> str:
+    who = _who(culprit.kind, culprit.name, culprit.detail)
+    which = f"{culprit.frames:,} of {count:,} stutters" if count > 1 else "the stutter"
+    each = f"{duration(culprit.each_ms)}{' each' if culprit.frames > 1 else ''}"
+    period = f", every {duration(culprit.period_ms)}" if culprit.period_ms else ""
+    text = f"{who if culprit.kind == PROCESS else capitalized(who)} caused {which}, {each}{period}."
+    if culprit.stands_for and culprit.kind == GAME:
+        return f"{text} Its name suggests {culprit.stands_for}."
+    return f"{text} {culprit.name} stands for {culprit.stands_for}." if culprit.stands_for else text
+
+
+def _clear_sentence(blame: StutterCauses) -> Iterator[str]:
+    if blame.game_frames == blame.slow_frames:
+        yield "Your PC was not in the way: the time went inside the game."
+    elif blame.game_frames:
+        yield f"Your PC was not in the way in {blame.game_frames:,} of them."
+
+
+def _unexplained_sentence(causes: CaptureCauses) -> Iterator[str]:
+    count, lost = causes.capture.unexplained_frames, causes.capture.lost_frames
+    if count:
+        unseen = f" The trace does not show {'it' if count == 1 else f'{lost:,} of those'}." if lost else ""
+        unseen += f" It lost {counted(causes.lost_events, 'event')}." if lost and causes.lost_events else ""
+        yield f"{counted(count, 'stutter')} {'is' if count == 1 else 'are'} unexplained.{unseen}"
+    if causes.reason:
+        yield f"The trace ended early. {causes.reason}"
+
+
+def _cause_facts(causes: CaptureCauses, count: int) -> Iterator[Fact]:
+    blame = causes.capture
+    if causes.status != "ok":
+        if causes.traced:
+            yield Fact("Cause", because("No cause can be named.", causes.reason))
+        elif count and causes.reason:
+            yield Fact("Cause", causes.reason, essential=False)
+        if count and (suspects := suspects_sentence(blame.suspects)):
+            yield Fact("Cause", suspects, essential=False)
+    elif count:
+        said = [_sentence(culprit, count) for culprit in blame.culprits[:CULPRITS_NAMED]]
+        if others := blame.culprits[CULPRITS_NAMED:]:
+            said.append(f"{counted(len(others), 'other')} caused {sum(one.frames for one in others):,} more.")
+        yield Fact("Cause", " ".join([*said, *_clear_sentence(blame), *_unexplained_sentence(causes)]))
+
+
+def what_to_try(summary: CaptureSummary) -> NextStep | None:
+    """About the first culprit."""
+    for culprit in summary.causes.capture.culprits[:1]:
+        return NextStep(f"For {_who(culprit.kind, culprit.name, culprit.detail)}: {culprit.what_to_try}")
+    return None
+
+
+def _look(kind: str) -> Look:
+    return LOOKS.get(kind, "system")
+
+
+def _culprits(causes: CaptureCauses) -> Section:
+    blame = causes.capture
+    said = [f"{_sentence(one, blame.slow_frames)} What to try: {one.what_to_try}" for one in blame.culprits]
+    return Group(
+        list(map(Paragraph, [*said, *_clear_sentence(blame), *_unexplained_sentence(causes)])),
+        title="Who caused the stutters",
+        note="A stutter's cause added the most to it, beyond what it takes of the frames before. "
+        "What was only busy elsewhere is not named.",
+        id="causes",
+    )
+
+
+def _traced_bar(stutter: TracedStutter) -> Bar:
+    pieces = [
+        Segment(
+            s.start_ms,
+            s.end_ms,
+            _look(s.kind),
+            _who(s.kind, s.name, s.detail),
+            duration(s.end_ms - s.start_ms),
+        )
+        for s in stutter.spans
+    ]
+    note, length = "It is unexplained.", duration(stutter.frame_time_ms)
+    if cause := stutter.cause:
+        note = (
+            f"Held up for {duration(stutter.cause_ms or 0)} by {_who(cause.kind, cause.name, cause.detail)}."
+        )
+    whole = Segment(0, stutter.frame_time_ms, "late", "The frame", length)
+    return Bar(f"At {stutter.end_s:.2f} s", length, [whole], note, pieces)
+
+
 def stutter_details(summary: CaptureSummary) -> Iterator[Section]:
-    stutters = summary.capture.stutters
-    if stutters and stutters.count > 1:
+    stutters, traced = summary.capture.stutters, summary.causes.capture.worst
+    if not stutters or not (traced or stutters.count > 1):
+        return
+    note = f"A stutter is {stutters.definition}."
+    if traced:
+        yield _culprits(summary.causes)
+        bars, note = list(map(_traced_bar, traced)), f"The thin bar is who held the frame up. {note}"
+    else:
         bars = [
             Bar(
                 f"At {one.end_s:.2f} s",
@@ -60,7 +183,9 @@ def stutter_details(summary: CaptureSummary) -> Iterator[Section]:
             )
             for one in stutters.worst
         ]
-        yield Bars(bars, title="The worst stutters", note=f"A stutter is {stutters.definition}.", id="worst")
+    held = {piece.look for bar in bars for piece in bar.beneath}
+    legend = [(look, name) for look, name in LEGEND.items() if look in held]
+    yield Bars(bars, legend=legend, title="The worst stutters", note=note, id="worst")
 
 
 def sides_stutters(comparison: Comparison) -> Iterator[Fact]:

@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from framepath.output import check_output
 from framepath.results.records import Result
 from framepath.results.survey import Ability
 from framepath.session.claims import writing
+from framepath.session.recording.causes import Investigator
 from framepath.session.recording.chime import chime
 from framepath.session.recording.game import Game, check_command
 from framepath.session.recording.logger import Logger
@@ -46,6 +47,7 @@ class RecordOptions(NamedTuple):
     keep_open: bool = False
     silent: bool = False
     presentmon: Path | None = None
+    trace: bool = False
 
 
 def check_recording() -> Ability:
@@ -81,13 +83,17 @@ def record(
         (folder.next_writer(tell) if folder else file_writer(output, tell, force=force)).commit(result)
         results.append(result)
 
-    with writing(output), drawing(game, plan, tell) as logger:
+    with (
+        writing(output),
+        closing(Investigator(game, plan.trace, tell)) as investigator,
+        drawing(game, plan, tell) as logger,
+    ):
         for index in range(count):
             tell_run = as_part(tell, f"Run {index + 1} of {count}", index, count) if count > 1 else tell
             tell_run(Status(f"Starting in {plan.delay_s:g} s", 0))
             if not wait_in_game(plan.delay_s, game):
                 break
-            _run(game, logger, plan, keep, tell_run, may_be_empty=bool(results))
+            _run(game, logger, investigator, plan, keep, tell_run, may_be_empty=bool(results))
     if not results:
         raise FramepathError("The game closed before the recording began. Give a shorter --delay.")
     if len(results) < count:
@@ -177,6 +183,7 @@ def wait_in_game(seconds: float, game: Game, attend: Callable[[], None] = lambda
 def _run(
     game: Game,
     logger: Logger,
+    investigator: Investigator,
     plan: RecordOptions,
     keep: Callable[[Result], None],
     tell: Tell,
@@ -190,6 +197,7 @@ def _run(
     tell(Status(f"Recording for {plan.length_s:g} s", 0))
     created_utc = datetime.now(UTC).isoformat(timespec="seconds")
     stopped: BaseException | None = None
+    investigator.begin()
     logger.begin()
     try:
         stop_reason = None if wait_in_game(plan.length_s, game, logger.attend) else GAME_CLOSED
@@ -205,7 +213,13 @@ def _run(
         return
     result.label = plan.label.encode(errors="replace").decode()
     result.created_utc, result.complete, result.stop_reason = created_utc, not stop_reason, stop_reason
-    keep(result)
+    try:
+        investigator.stop()
+        if plan.trace and not stopped:
+            tell(Status("Finding the causes of stutters", 1))
+        investigator.add_to(result, logger)
+    finally:
+        keep(result)
     if stopped:
         tell(Notice("What was recorded until then is saved."))
         raise stopped

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from framepath.errors import FramepathError
 from framepath.results.records import Result
+from framepath.tracing.game.presenter import LoggedFrames
 
 
 class NoFramesError(FramepathError):
@@ -25,5 +26,8 @@ class Logger(Protocol):
 
     def end(self) -> Result:
         """What was logged since `begin`, whether or not the game is still there."""
+
+    def logged_frames(self, result: Result) -> list[LoggedFrames]:
+        """When each row of what `end` last gave was presented, for a trace."""
 
     def close(self) -> None: ...

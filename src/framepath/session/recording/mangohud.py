@@ -12,20 +12,23 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
+from framepath.results.marks import NS_PER_MS, Ints
 from framepath.results.records import Result
 from framepath.session.importing import read_captures
 from framepath.session.recording import flatpak
 from framepath.session.recording.game import Game
 from framepath.session.recording.logger import Logger, NoFramesError
 from framepath.session.recording.mangohud_config import environment
+from framepath.tracing.game.presenter import LoggedFrames
 
 assert sys.platform != "win32"
 
@@ -35,6 +38,9 @@ ANSWER_S = 10
 FIRST_SAVE_S, LONGEST_PART_S = 1, 5
 # After a start, it logs nothing until it has next read its sensors.
 SENSOR_PERIOD_MS = 100
+# A log's clock starts at a time that it doesn't state. These bound the search for that time.
+MAX_SIGHTINGS, MAX_WRITE_LAG_NS, MAX_START_LAG_NS = 300, 100 * NS_PER_MS, 1000 * NS_PER_MS
+LAST_ROW_BYTES = 1024
 UCRED = struct.Struct("iII")
 NO_FRAMES = "MangoHud logged no frames. Record for longer, while the game is drawing."
 
@@ -90,6 +96,15 @@ def _is_row(line: bytes) -> bool:
     return bool(re.fullmatch(rb"[-\dinfa][^,]*,.*,\d+", line)) and line.count(b",") > 6
 
 
+def _elapsed_ns(rows: Iterable[bytes]) -> Ints:
+    return np.array([int(row.rpartition(b",")[2]) for row in rows], np.int64)
+
+
+def _now_ns() -> int:
+    """On the clock that `elapsed` is measured by."""
+    return time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW)
+
+
 def _heading(lines: list[bytes]) -> list[bytes]:
     """Up to the header."""
     return lines[: next((n for n, line in enumerate(lines, 1) if line.startswith(b"fps,")), 0)]
@@ -115,6 +130,9 @@ class Following:
         self.game, self.folder = game, folder
         self.sizes: dict[Path, int] = {}
         self.followed: Path | None = None
+        self.sightings: dict[tuple[Path, int], int] = {}
+        """When a log was first seen to have a size."""
+        self.time_ns: Ints = np.empty(0, np.int64)
 
     def start(self, command: Sequence[str]) -> None:
         # A hidden overlay never starts its log.
@@ -125,10 +143,12 @@ class Following:
         return any(path.stat().st_size for path in _logs(self.folder))
 
     def begin(self) -> None:
+        self.sightings = {}
         self.sizes = {path: path.stat().st_size for path in _logs(self.folder)}
 
     def attend(self) -> None:
-        pass
+        for log in _logs(self.folder) if len(self.sightings) < MAX_SIGHTINGS else ():
+            self.sightings.setdefault((log, log.stat().st_size), _now_ns())
 
     def end(self) -> Result:
         log = max(_logs(self.folder), key=lambda path: path.stat().st_size - self.sizes.get(path, 0))
@@ -139,7 +159,24 @@ class Following:
             heading = _heading(file.read(2**16).splitlines())
             # The first piece ends the row that was being written at the start; the last may be half a row.
             file.seek(max(self.sizes.get(log, 0) - 1, 0))
-            return _import(log, heading, list(filter(_is_row, file.read().split(b"\n")[1:-1])))
+            rows = list(filter(_is_row, file.read().split(b"\n")[1:-1]))
+        self.time_ns = _elapsed_ns(rows)
+        return _import(log, heading, rows)
+
+    def logged_frames(self, result: Result) -> list[LoggedFrames]:
+        """A row was made before it was seen, and some row only just before."""
+        assert self.followed
+        offsets_ns = []
+        with self.followed.open("rb") as file:
+            for (log, size), seen_ns in self.sightings.items():
+                start = file.seek(max(size - LAST_ROW_BYTES, 0))
+                last = file.read(size - start).split(b"\n")[1:-1][-1:]
+                if log == self.followed and last and _is_row(last[0]):
+                    offsets_ns.append(seen_ns - int(_elapsed_ns(last)[0]))
+        if not offsets_ns:
+            return []
+        most_ns = min(offsets_ns)
+        return [LoggedFrames(self.time_ns, most_ns, most_ns - MAX_WRITE_LAG_NS, most_ns)]
 
     def close(self) -> None:
         pass
@@ -155,6 +192,11 @@ class Prompting:
         self.began_s = self.save_at_s = 0.0
         self.saves_awaited = 0
         self.logging = False
+        self.last_written_ns = 0
+        self.asked_ns = self.started_ns = 0
+        """When the log in progress was asked for, and about when it began."""
+        self.saved: dict[Path, tuple[int, int, int]] = {}
+        """Those two times for each file, and when it had been written."""
 
     def start(self, command: Sequence[str]) -> None:
         options = {"control": self.address, "fps_sampling_period": SENSOR_PERIOD_MS}
@@ -184,7 +226,8 @@ class Prompting:
         self.logging = self._await_saves()
         for log in _logs(self.folder):
             log.unlink()
-        self.began_s = time.monotonic()
+        self.saved, self.began_s = {}, time.monotonic()
+        self.asked_ns = self.started_ns = _now_ns()
         self.save_at_s = self.began_s + FIRST_SAVE_S
         if self.logging:
             self._send(b":logging=1;")
@@ -208,6 +251,18 @@ class Prompting:
         )
         return result
 
+    def logged_frames(self, result: Result) -> list[LoggedFrames]:
+        parts: list[LoggedFrames] = []
+        for log in _logs(self.folder):
+            time_ns = _elapsed_ns(filter(_is_row, log.read_bytes().split(b"\n")[:-1]))
+            if len(time_ns) and log in self.saved:
+                asked_ns, started_ns, saved_ns = self.saved[log]
+                most_ns = min(started_ns + MAX_START_LAG_NS, saved_ns - int(time_ns[-1]))
+                # As the logs are joined, a later one loses its first row.
+                kept_ns = time_ns[1:] if parts else time_ns
+                parts.append(LoggedFrames(kept_ns, min(started_ns, most_ns), asked_ns, most_ns))
+        return parts
+
     def close(self) -> None:
         if self.control:
             self.control.close()
@@ -219,9 +274,16 @@ class Prompting:
                 self.control.sendall(commands)
 
     def _save(self, commands: bytes) -> None:
+        asked_ns = _now_ns()
         self._send(commands)
         self.saves_awaited += 1
         self._await_saves()
+        saved_ns = _now_ns()
+        for log in _logs(self.folder)[-1:]:
+            if log not in self.saved or log.stat().st_mtime_ns != self.last_written_ns:
+                self.saved[log] = self.asked_ns, self.started_ns, saved_ns
+            self.last_written_ns = log.stat().st_mtime_ns
+        self.asked_ns, self.started_ns = asked_ns, saved_ns
 
     def _await_saves(self) -> bool:
         """Until it has written its files, or has gone."""

@@ -1,19 +1,29 @@
 """Records on Windows. Each run has a PresentMon of its own, since it tells of lost events only as it ends."""
 
+import ctypes
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
+from framepath.importers.cells import parse_address
 from framepath.importers.formats import read_logs
 from framepath.importers.importer import Choice, capture_of
 from framepath.importers.rows import LOSS
 from framepath.presentmon import program
+from framepath.presentmon.presents import presents_in_ticks
 from framepath.presentmon.process import QUIT_S, PresentMonProcess
+from framepath.results.marks import NS_PER_S
 from framepath.results.records import Result
 from framepath.session.recording.game import Game
+from framepath.tracing.game.presenter import LoggedFrames
+from framepath.tracing.tracer.protocol import TraceError
+
+assert sys.platform == "win32"
 
 NO_FRAMES = "PresentMon saw no frames of the game. Keep it in front, and record for longer."
 TAIL_BYTES = 2**18
@@ -82,6 +92,27 @@ class PresentMonLogger:
             lost_events=sum(map(int, LOSS.findall(self.child.last_words()))),
         )
         return result
+
+    def logged_frames(self, result: Result) -> list[LoggedFrames]:
+        """Its times are QPC's, as the trace's are."""
+        assert result.capture
+        frequency_hz = ctypes.c_int64()
+        ctypes.WinDLL("kernel32").QueryPerformanceFrequency(ctypes.byref(frequency_hz))
+        try:
+            presents = presents_in_ticks(self.log.read_bytes(), frequency_hz.value)
+        except FramepathError as error:
+            raise TraceError(str(error)) from error
+        table, ours = result.blocks[0].tables["presents"], presents.process_id == result.capture.process_id
+        chain = ours & (presents.swap_chain == parse_address(result.capture.swap_chain or "0x0"))
+        # Swap chains that followed one another are one capture.
+        ours = chain if chain.sum() >= (table["frame_time_ns"] > 0).sum() else ours
+        seconds, ticks = np.divmod(np.sort(presents.present_ticks[ours]), frequency_hz.value)
+        exact_ns = seconds * NS_PER_S + ticks * NS_PER_S // frequency_hz.value
+        if not len(exact_ns):
+            return []
+        # A result's times are sums of rounded intervals, so each takes the nearest present's.
+        nearest = np.searchsorted(exact_ns[:-1] + np.diff(exact_ns) // 2, exact_ns[0] + table["time_ns"])
+        return [LoggedFrames(exact_ns[nearest])]
 
     def close(self) -> None:
         if self.child and not self.child.ended:

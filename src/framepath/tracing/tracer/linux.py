@@ -31,6 +31,7 @@ OTHER_EVENTS = (
     "nmi/nmi_handler",
     "workqueue/workqueue_execute_start",
     "power/cpu_idle",
+    "task/task_newtask",
 )
 LOSSES = re.compile(r"^(?:overrun|commit overrun|dropped events): (\d+)", re.MULTILINE)
 
@@ -106,8 +107,11 @@ class TracefsSession:
     def _set(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
-    def start(self, clock: int) -> None:
-        """On the clock that the caller's marks are taken on."""
+    def start(self, clock: int, budget_kb: int = 0) -> None:
+        """On the clock that the caller's marks are taken on. One who reads as it goes needs less memory."""
+        if budget_kb:
+            share_kb = min(budget_kb, BUDGET_KB) // len(self.pipes)
+            self._set("buffer_size_kb", str(max(MIN_BUFFER_KB, min(MAX_BUFFER_KB, share_kb))))
         if clock != self.clock:
             self._set("trace_clock", TRACE_CLOCKS[clock])
             self.clock = clock

@@ -35,7 +35,7 @@ class Tracer:
 
     def answer(self, verb: str, *numbers: int) -> Reply:
         if verb == "ping":
-            return {}, ()
+            return {"process": os.getpid()}, ()
         if verb == "close":
             self.close()
             return {}, ()

@@ -17,7 +17,7 @@ assert sys.platform == "win32"
 WNODE_FLAG_TRACED_GUID = 0x20000
 CLOCK_QPC = 1
 EVENT_TRACE_FILE_MODE_SEQUENTIAL, EVENT_TRACE_SYSTEM_LOGGER_MODE = 0x1, 0x02000000
-EVENT_TRACE_CONTROL_STOP = 1
+EVENT_TRACE_CONTROL_STOP, EVENT_TRACE_CONTROL_UPDATE, EVENT_TRACE_CONTROL_FLUSH = 1, 2, 3
 EVENT_TRACE_FLAGS = {
     "PROCESS": 0x1,
     "THREAD": 0x2,
@@ -88,9 +88,9 @@ def _properties(**fields: object) -> Properties:
     )
 
 
-def _stop(name: str) -> tuple[int, Properties]:
-    outcome = _properties()
-    return advapi32.ControlTraceW(c_uint64(0), name, ctypes.byref(outcome), EVENT_TRACE_CONTROL_STOP), outcome
+def _control(name: str, code: int, **fields: object) -> tuple[int, Properties]:
+    outcome = _properties(**fields)
+    return advapi32.ControlTraceW(c_uint64(0), name, ctypes.byref(outcome), code), outcome
 
 
 def remove(name: str) -> bool:
@@ -100,7 +100,7 @@ def remove(name: str) -> bool:
         (folder / "lock").unlink(missing_ok=True)
     except OSError:
         return False
-    _stop(name)
+    _control(name, EVENT_TRACE_CONTROL_STOP)
     shutil.rmtree(folder, ignore_errors=True)
     return not folder.exists()
 
@@ -111,6 +111,8 @@ class EtwSession:
         self.log = Path(tempfile.gettempdir(), name, "kernel.etl")
         self.files = ExitStack()
         self.outcome: dict[str, object] = {}
+        self.running = False
+        self.lost_before = (0, 0)
 
     def open(self) -> None:
         for left_behind in Path(tempfile.gettempdir()).glob(f"{NAME_PREFIX}*"):
@@ -138,29 +140,49 @@ class EtwSession:
         )
         if status := advapi32.StartTraceW(ctypes.byref(c_uint64()), self.name, ctypes.byref(wanted)):
             raise TraceError(START_ERRORS.get(status, f"Windows did not start the trace (error {status})."))
+        self.running, self.lost_before = True, (0, 0)
 
     def stop(self) -> None:
-        status, outcome = _stop(self.name)
+        self.running = False
+        status, outcome = _control(self.name, EVENT_TRACE_CONTROL_STOP)
         # A session ends by itself once its file is full.
         if status not in (0, ERROR_WMI_INSTANCE_NOT_FOUND):
             raise TraceError(f"Windows did not stop the trace (error {status}).")
+        self._note_losses(outcome, ended_early=bool(status))
+
+    def _note_losses(self, outcome: Properties, *, ended_early: bool) -> None:
+        """Windows counts from the session's start."""
         self.outcome = {
-            "lost_events": outcome.EventsLost,
-            "lost_buffers": outcome.LogBuffersLost,
-            "ended_early": bool(status),
+            "lost_events": max(outcome.EventsLost - self.lost_before[0], 0),
+            "lost_buffers": max(outcome.LogBuffersLost - self.lost_before[1], 0),
+            "ended_early": ended_early,
         }
+        self.lost_before = outcome.EventsLost, outcome.LogBuffersLost
 
     def rest(self) -> None:
         """A session that has stopped costs nothing."""
 
     def read(self) -> Reply:
-        return self.outcome, self._drain()
+        """A session that is running carries on in another file."""
+        finished = self.log
+        if self.running:
+            following = self.log.with_name(f"{uuid.uuid4().hex}.etl")
+            _control(self.name, EVENT_TRACE_CONTROL_FLUSH)
+            flags = sum(EVENT_TRACE_FLAGS.values())
+            status, outcome = _control(
+                self.name, EVENT_TRACE_CONTROL_UPDATE, EnableFlags=flags, LogFileName=str(following)
+            )
+            if status:
+                raise TraceError(f"Windows did not carry on with the trace in a new file (error {status}).")
+            self._note_losses(outcome, ended_early=False)
+            self.log = following
+        return self.outcome, self._drain(finished)
 
-    def _drain(self) -> Iterator[bytes]:
-        with self.log.open("rb") as log:
+    def _drain(self, path: Path) -> Iterator[bytes]:
+        with path.open("rb") as log:
             while part := log.read(READ_BYTES):
                 yield part
-        self.log.unlink()
+        path.unlink()
 
     def symbols(self, addresses: Sequence[int]) -> list[str | None]:
         """The trace itself says where each driver is."""
