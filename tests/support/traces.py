@@ -12,8 +12,11 @@ from support.synthetic import make_result
 
 GENERATOR, CONSUMER, MAIN, HOG, DECOY = 101, 102, 100, 201, 301
 NAMES = {0: "swapper", GENERATOR: "python", CONSUMER: "python", MAIN: "python", HOG: "backup", DECOY: "decoy"}
+GAME, PRESENTER, WORKER = 500, 501, 502
+# Linux's state and Windows' reason, for a thread that leaves its CPU.
+WAITS = {None: (1, 6), "stopped": (4, 5), "blocked": (2, 0), "timed": (1, 4)}
 OWN_PROCESSES = frozenset({MAIN})
-DRIVERS = ("timer.sys", "gpu.sys", "Wdf01000.sys", "ndis.sys")
+DRIVERS = ("timer.sys", "gpu.sys", "Wdf01000.sys", "ndis.sys", "storport.sys", "nvlddmkm.sys", "local_timer")
 DRIVER_BASE, DRIVER_BYTES = 0xFFFFF80000000000, 0x10000
 NET_RX = 3
 PAGE_BYTES, BUFFER_BYTES = 4096, 8192
@@ -32,7 +35,7 @@ COMMON = {"common_type": "H", "common_flags": "B", "common_preempt_count": "B", 
 
 
 def process_of(thread):
-    return MAIN if thread in (GENERATOR, CONSUMER) else thread
+    return MAIN if thread in (GENERATOR, CONSUMER) else GAME if thread in (PRESENTER, WORKER) else thread
 
 
 def kernel_format(event):
@@ -74,15 +77,18 @@ class Script:
     def _windows(self, cpu, at, hook, payload):
         self.windows[cpu].append((int(at), etl_event(hook, int(at), payload)))
 
-    def switch(self, cpu, at, old, new, preempted=False):
+    def switch(self, cpu, at, old, new, preempted=False, wait=None):
+        state, reason = WAITS[wait]
         self._linux(
-            cpu, at, "sched/sched_switch", self.names[old].encode(), old, 256 if preempted else 1, new
+            cpu, at, "sched/sched_switch", self.names[old].encode(), old, 256 if preempted else state, new
         )
-        self._windows(cpu, at, etw.CSWITCH, struct.pack("<II6xB9x", new, old, 1 if preempted else 5))
+        self._windows(
+            cpu, at, etw.CSWITCH, struct.pack("<II4xBxB9x", new, old, reason, 1 if preempted else 5)
+        )
 
-    def run(self, cpu, thread, start, end):
+    def run(self, cpu, thread, start, end, wait=None):
         self.switch(cpu, start, 0, thread, preempted=True)
-        self.switch(cpu, end, thread, 0)
+        self.switch(cpu, end, thread, 0, wait=wait)
 
     def wake(self, cpu, at, thread, in_interrupt=False):
         self._linux(cpu, at, "sched/sched_waking", thread, flags=0x08 * in_interrupt)
@@ -140,7 +146,8 @@ class Script:
             base = DRIVER_BASE + place * DRIVER_BYTES
             rundown.append(etl_event(0x1403, 1, struct.pack("<QQI36x", base, DRIVER_BYTES, 0) + path))
         for thread, name in self.names.items():
-            rundown.append(etl_event(etw.THREAD_OPENING, 1, struct.pack("<II", process_of(thread), thread)))
+            about = struct.pack("<II64x", process_of(thread), thread) + f"{name}\0".encode("utf-16-le")
+            rundown.append(etl_event(etw.THREAD_OPENING, 1, about, version=3))
             line = "C:\\Users\\somebody\\secret.txt".encode("utf-16-le")
             payload = struct.pack("<8xI28x", thread) + name.encode() + b"\0" + line
             rundown.append(etl_event(etw.PROCESS_OPENING, 1, payload, version=4))

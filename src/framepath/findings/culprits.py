@@ -63,12 +63,7 @@ KNOWN = (
     ((PROCESS,), r"svchost\.exe", "a Windows service", "Find the busy service in Task Manager."),
     ((PROCESS,), r"wmiprvse\.exe", "a program that polls the hardware", SENSORS),
     ((PROCESS,), r"dwm\.exe|xorg|xwayland|gnome-shell|kwin_.*", "the desktop", "Close animated windows."),
-    (
-        (PROCESS,),
-        r"wineserver",
-        "Wine's stand-in for Windows' kernel",
-        "Try a Proton or Wine that has ntsync.",
-    ),
+    ((PROCESS,), r"wineserver", "Wine's own kernel", "Try a Proton or Wine that has ntsync."),
     ((PROCESS,), r"framepath", None, "Record again without tracing, to see whether those stutters go."),
     ((GAME,), r".*(shader|compil|pso|pipeline|:sh).*", "compiling shaders", SHADERS),
     ((GAME,), r".*(stream|load|asset|iodispatch).*", "loading the game's data", LOADING),
@@ -90,12 +85,13 @@ BY_KIND = {
 
 # Handlers and kernel threads that end a wait for a device, by their names or their work items'.
 GRAPHICS_WAKERS = re.compile(
-    r"(dxg\w+|nvlddmkm|amdkmdag|igdkmdn?64)\.sys|(nvidia|amdgpu|radeon|nouveau|i915|xe|drm|dma_fence)([_-].*)?",
+    r"(dxg\w+|nvlddmkm|amdkmdag|igdkmdn?64)\.sys"
+    r"|(nvidia|amdgpu|radeon|nouveau|i915|xe|drm|dma_fence)([_-].*)?",
     re.IGNORECASE,
 )
 STORAGE_WAKERS = re.compile(
-    r"(stor\w+|ataport|classpnp|ntfs|iastor\w*)\.sys|block|irq_poll|nvme\d+q\d+|ahci.*|virtio\d+-req\..*|jbd2/.*"
-    r"|(btrfs|ext4|xfs|f2fs|iomap|blk|bio|kcryptd|dmcrypt|nvme|loop)[_-].*|kcryptd|z_(rd|wr)_.*",
+    r"(stor\w+|ataport|classpnp|ntfs|iastor\w*)\.sys|block|irq_poll|nvme\d+q\d+|ahci.*|virtio\d+-req\..*"
+    r"|(btrfs|ext4|xfs|f2fs|iomap|blk|bio|kcryptd|dmcrypt|nvme|loop|jbd2)[_/-].*|kcryptd|z_(rd|wr)_.*",
     re.IGNORECASE,
 )
 

@@ -25,6 +25,7 @@ LEGEND = {
     "step-2": "Waiting for the disk",
     "step-3": "Waiting for the GPU",
     "unknown": "Gap in the trace",
+    "late": "Brief or unexplained",
 }
 SLOW_ON = {CPU: "The CPU took the extra time.", GPU: "The GPU took the extra time."}
 
@@ -145,24 +146,23 @@ def _culprits(causes: CaptureCauses) -> Section:
     )
 
 
+def _segment(start_ms: float, end_ms: float, look: Look, name: str) -> Segment:
+    return Segment(start_ms, end_ms, look, name, duration(end_ms - start_ms))
+
+
 def _traced_bar(stutter: TracedStutter) -> Bar:
-    pieces = [
-        Segment(
-            s.start_ms,
-            s.end_ms,
-            _look(s.kind),
-            _who(s.kind, s.name, s.detail),
-            duration(s.end_ms - s.start_ms),
+    pieces, at_ms = [], 0.0
+    for span in stutter.spans:
+        pieces.append(_segment(at_ms, span.start_ms, "late", LEGEND["late"]))
+        pieces.append(
+            _segment(span.start_ms, span.end_ms, _look(span.kind), _who(span.kind, span.name, span.detail))
         )
-        for s in stutter.spans
-    ]
+        at_ms = span.end_ms
+    pieces.append(_segment(at_ms, stutter.frame_time_ms, "late", LEGEND["late"]))
     note, length = "It is unexplained.", duration(stutter.frame_time_ms)
     if cause := stutter.cause:
-        note = (
-            f"Held up for {duration(stutter.cause_ms or 0)} by {_who(cause.kind, cause.name, cause.detail)}."
-        )
-    whole = Segment(0, stutter.frame_time_ms, "late", "The frame", length)
-    return Bar(f"At {stutter.end_s:.2f} s", length, [whole], note, pieces)
+        note = f"{duration(stutter.cause_ms or 0)} went to {_who(cause.kind, cause.name, cause.detail)}."
+    return Bar(f"At {stutter.end_s:.2f} s", length, [one for one in pieces if one.end > one.start], note)
 
 
 def stutter_details(summary: CaptureSummary) -> Iterator[Section]:
@@ -172,7 +172,7 @@ def stutter_details(summary: CaptureSummary) -> Iterator[Section]:
     note = f"A stutter is {stutters.definition}."
     if traced:
         yield _culprits(summary.causes)
-        bars, note = list(map(_traced_bar, traced)), f"The thin bar is who held the frame up. {note}"
+        bars, note = list(map(_traced_bar, traced)), f"Each bar shows who held that frame up. {note}"
     else:
         bars = [
             Bar(
@@ -183,7 +183,7 @@ def stutter_details(summary: CaptureSummary) -> Iterator[Section]:
             )
             for one in stutters.worst
         ]
-    held = {piece.look for bar in bars for piece in bar.beneath}
+    held = {piece.look for bar in bars for piece in bar.pieces if traced}
     legend = [(look, name) for look, name in LEGEND.items() if look in held]
     yield Bars(bars, legend=legend, title="The worst stutters", note=note, id="worst")
 

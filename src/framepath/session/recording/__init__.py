@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -85,7 +85,7 @@ def record(
 
     with (
         writing(output),
-        closing(Investigator(game, plan.trace, tell)) as investigator,
+        Investigator(game, plan.trace, tell) as investigator,
         drawing(game, plan, tell) as logger,
     ):
         for index in range(count):

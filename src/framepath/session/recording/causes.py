@@ -1,6 +1,7 @@
 """Watches the rest of the PC while a game is recorded: its counters always, and a trace if asked."""
 
 from contextlib import ExitStack
+from typing import Self
 
 from msgspec.structs import replace
 
@@ -33,6 +34,12 @@ class Investigator:
         self.stack = ExitStack()
         if self.tracer and self.tracer.reason:
             tell(Notice(f"Recording without a trace. {self.tracer.reason}"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def begin(self) -> None:
         """Before the logger begins a run."""

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from framepath.findings.culprits import is_graphics, is_storage
 from framepath.results.marks import MISSING
-from framepath.results.trace import DISK, GAME, GPU, PROCESS, SLEPT, STOPPED, WHOLE_GAME, Holder
+from framepath.results.trace import ASLEEP, DISK, GAME, GPU, PROCESS, SLEPT, STOPPED, WHOLE_GAME, Holder
 from framepath.tracing.activity import IDLE, NOBODY, Activity, Wait
 from framepath.tracing.path import NOBODYS, UNSEEN, PathSpan
 from framepath.tracing.schedule import READY, RUNNING, SLEEPING, ThreadSchedule, ThreadStretch
 
 # A presenter may wait for a render thread, that for the main thread, and that for a chain of jobs.
 MAX_WAKERS = 8
+BETWEEN_READS_NS = 300_000
 TIMERS = re.compile(r"local_timer|arch_timer|(HR)?TIMER")
 THE_DISK, THE_GPU = Holder(DISK, "disk"), Holder(GPU, "GPU")
 
@@ -39,7 +40,7 @@ class FrameFollower:
     def _follow(
         self, thread: int, start_ns: int, end_ns: int, long_wait_ns: float, wakers: int
     ) -> Iterator[PathSpan]:
-        asleep_since_ns = None
+        asleep_since_ns, awaited = None, None
         for stretch in self.schedule.stretches(thread, start_ns, end_ns):
             since_ns, until_ns = max(start_ns, stretch.start_ns), min(end_ns, stretch.end_ns)
             if stretch.cpu not in self.schedule.cpus:
@@ -47,7 +48,11 @@ class FrameFollower:
             elif stretch.state in (RUNNING, READY):
                 if stretch.state == READY and asleep_since_ns is not None:
                     since_ns = max(self._taken_at_ns(stretch, long_wait_ns), asleep_since_ns)
-                yield from self._on_cpu(stretch.cpu, since_ns, until_ns)
+                # In a run of small reads, the moments between the waits are part of the reading.
+                reading = awaited == THE_DISK and stretch.end_ns - stretch.start_ns < BETWEEN_READS_NS
+                for span in self._on_cpu(stretch.cpu, since_ns, until_ns):
+                    own = span.holder.kind in (GAME, ASLEEP) or is_storage(span.holder)
+                    yield span._replace(holder=THE_DISK) if reading and own else span
             elif stretch.state != SLEEPING:
                 yield PathSpan(since_ns, until_ns, MISSING, UNSEEN)
             elif awaited := self._awaited(thread, stretch, wakers):
