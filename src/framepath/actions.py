@@ -149,7 +149,7 @@ class Record(Action, frozen=True, tag="record"):
 class TraceGame(Action, frozen=True, tag="trace_game"):
     """Record the game with a trace."""
 
-    HINT = "Use `framepath record --trace`."
+    HINT = "Use record --trace."
 
 
 class Import(Action, frozen=True, tag="import"):
