@@ -8,9 +8,9 @@ from framepath.version import __version__
 
 if TYPE_CHECKING:
     from framepath.reports.export import export
+    from framepath.reports.result_set import load
     from framepath.reports.subject import compare, summarize
     from framepath.reports.write import report
-    from framepath.results.reader import load
     from framepath.results.records import Result
     from framepath.session.experiment.run import experiment
     from framepath.session.importing import import_capture
@@ -41,8 +41,8 @@ _MODULES = {
     "import_capture": "framepath.session.importing",
     "Result": "framepath.results.records",
     "compare": "framepath.reports.subject",
-    "load": "framepath.results.reader",
     "pacing": "framepath.session.pacing",
+    "load": "framepath.reports.result_set",
     "run": "framepath.session.series",
     "summarize": "framepath.reports.subject",
 }

@@ -128,6 +128,10 @@ class Compare(Action, frozen=True, tag="compare"):
     COMMAND = "framepath compare before after"
 
 
+class Report(Action, frozen=True, tag="report"):
+    COMMAND = "framepath report FOLDER -o charts.png"
+
+
 class KeepApart(Action, frozen=True, tag="keep_apart"):
     """Separate results that are not repeats."""
 

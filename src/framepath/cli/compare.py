@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson, Full, Gate, Metrics
+from framepath.cli.options import AsJson, Full, Gate, Metrics, Reference
 from framepath.cli.show import print_subject
 from framepath.errors import UsageError
 
 if TYPE_CHECKING:
     from framepath.analysis.comparison.result import Comparison
+    from framepath.analysis.study.summary import Study
 
 CALIBRATED_NOTE = (
     "Loaded is calibrated to take the same time on every GPU, so it can't rank GPUs. Performance gpu is one "
@@ -26,11 +27,12 @@ def compare(
         list[Path],
         typer.Argument(
             metavar="A B [C ...]",
-            help="Results, or folders of repeats, each judged against A; or one folder of such folders.",
+            help="Results, or folders of repeats, each judged against A; or a folder of those, or a study.",
         ),
     ],
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print a table with a row a side.")] = False,
+    reference: Reference = None,
     metrics: Metrics = None,
     threshold: Annotated[
         str, typer.Option("--threshold", metavar="2%|0.05ms", help="The smallest change that matters.")
@@ -40,44 +42,62 @@ def compare(
 ) -> None:
     """Say whether latency changed, and in which stage."""
     from framepath.analysis.repeats.sides import sides_in
+    from framepath.results.study import find_study
 
-    sides = sides_in(sides)
-    if len(sides) < 2:
+    if not (len(sides) == 1 and find_study(sides[0])) and len(sides_in(sides)) < 2:
         raise UsageError("A comparison needs two sides or more: framepath compare BEFORE AFTER.")
     if as_json and as_csv:
         raise UsageError("--json and --csv both print to stdout. Choose one.")
 
-    from framepath.analysis.comparison.of_runs import compare_runs
-    from framepath.reports.export.sides import write_csv
-    from framepath.reports.subject import Subject
+    from framepath.analysis.comparison.result import Comparison
+    from framepath.analysis.study.summary import Study
+    from framepath.reports.export.sides import write_csv, write_study_csv
+    from framepath.reports.subject import subject_of
     from framepath.reports.terminal.screen import print_warnings
 
-    comparison = compare_runs(sides, metrics=metrics or (), threshold=threshold)
-    subject = Subject(comparison)
+    subject = subject_of(sides, metrics=metrics or (), threshold=threshold, reference=reference)
+    summary, stderr = subject.summary, as_json or as_csv
+    assert isinstance(summary, Comparison | Study)
     with reader_may_leave():
-        if as_csv:
-            write_csv(comparison, sys.stdout)
-            # On stderr, what a reader of the table would otherwise miss.
-            if comparison.reference.complexity:
-                print(CALIBRATED_NOTE, file=sys.stderr)
-            print_warnings(subject.page)
-        else:
+        if not as_csv:
             print_subject(subject, as_json=as_json, full=full)
-        if gate:
-            print_gates(comparison, stderr=as_json or as_csv)
+        elif isinstance(summary, Study):
+            write_study_csv(summary, sys.stdout)
+        else:
+            write_csv(summary, sys.stdout)
+            # On stderr, what a reader of the table would otherwise miss.
+            if summary.reference.complexity:
+                print(CALIBRATED_NOTE, file=sys.stderr)
+        if as_csv:
+            print_warnings(subject.page)
+        if gate and isinstance(summary, Study):
+            _print_study_gates(summary, stderr=stderr)
+        elif gate and isinstance(summary, Comparison):
+            print_gates(summary, stderr=stderr)
     if gate:
-        raise typer.Exit(comparison.exit_code)
+        raise typer.Exit(summary.exit_code)
 
 
-def print_gates(comparison: "Comparison", *, stderr: bool) -> None:
+def print_gates(comparison: "Comparison", *, stderr: bool, game: str = "") -> None:
     from framepath.reports.text import console, printable
 
     styles = {"pass": "bold green", "regression": "bold red", "undecided": "bold yellow"}
     out = console(stderr=stderr)
     out.line()
     for each in comparison.contrasts:
-        line = f"Gate for {each.side.name}: {each.gate.status}. {each.gate.reason}"
+        line = f"Gate for {each.side.name}{game and f' in {game}'}: {each.gate.status}. {each.gate.reason}"
         out.print(printable(line), style=styles[each.gate.status])
+
+
+def _print_study_gates(study: "Study", *, stderr: bool) -> None:
+    from framepath.reports.text import console, printable
+
+    for game in study.games:
+        if game.comparison and study.reference in game.sides:
+            print_gates(game.comparison, stderr=stderr, game=game.name)
+    for name, settings in study.missing.items():
+        line = f"Gate for {name}: undecided. It lacks {', '.join(settings)}."
+        console(stderr=stderr).print(printable(line), style="bold yellow")
 
 
 @contextmanager

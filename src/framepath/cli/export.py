@@ -7,7 +7,12 @@ from framepath.cli.options import Force
 
 
 def export(
-    result: Annotated[Path, typer.Argument(metavar="RESULT", help="One result file.")],
+    result: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RESULT", help="A result. For a table, also a folder, an experiment or a study."
+        ),
+    ],
     file_format: Annotated[
         Literal["csv", "parquet", "perfetto"],
         typer.Option("--format", help="A table with a row a signal, or a trace for Perfetto."),

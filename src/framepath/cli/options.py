@@ -23,6 +23,10 @@ Metrics = Annotated[
         "ends in p50, p90, p95, p99, p99.9, mean or max; captures also have fps. May be repeated.",
     ),
 ]
+Reference = Annotated[
+    str | None,
+    typer.Option("--reference", metavar="NAME", help="The side that the others are judged against."),
+]
 Gate = Annotated[
     bool,
     typer.Option(

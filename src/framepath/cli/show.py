@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from framepath.cli.options import AsJson, Full
+from framepath.cli.options import AsJson, Full, Reference
 from framepath.reports.text import print_json
 
 if TYPE_CHECKING:
@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 def show(
     result: Annotated[
         Path,
-        typer.Argument(metavar="RESULT", help="A result, a folder of repeats, or an experiment's folder."),
+        typer.Argument(metavar="RESULT", help="A result, a folder of repeats, an experiment or a study."),
     ],
+    reference: Reference = None,
     as_json: AsJson = False,
     full: Full = False,
 ) -> None:
-    """Say what a result, a folder of repeats or an experiment found."""
-    print_summary_of(result, as_json=as_json, full=full)
+    """Say what a result, a folder of repeats, an experiment or a study found."""
+    from framepath.reports.subject import subject_of
+
+    print_subject(subject_of([result], reference=reference), as_json=as_json, full=full)
 
 
 def print_summary_of(source: "Runs", *, as_json: bool, full: bool) -> None:

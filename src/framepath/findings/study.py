@@ -72,3 +72,9 @@ def results_outside_grid(names: Sequence[str]) -> Wording:
         "Move them into one.",
         value=len(names),
     )
+
+
+def in_games(game: str, sides: str, others: int) -> str:
+    """Whom a warning is about."""
+    more = f", and {others} more game{'s' if others > 1 else ''}" if others else ""
+    return f"{game}{f' ({sides})' if sides else ''}{more}"

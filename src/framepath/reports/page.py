@@ -340,6 +340,8 @@ class Term(NamedTuple):
     meaning: str
     pattern: str
     """A regular expression that finds it in a sentence, whatever the case."""
+    caption: str = ""
+    """A figure's definition, which a picture gives too. Everyday terms have none."""
 
 
 @dataclass
@@ -355,13 +357,15 @@ class Page:
     """The gravest first, each once. The trust line follows from them."""
     next_step: NextStep | None = None
     key: str = ""
-    """What the main terms mean, in two lines, for where nothing can be clicked."""
+    """What the main terms mean, in two lines, for a terminal."""
     terms: Sequence[Term] = ()
     """The glossary that applies. A renderer explains those that it finds in use."""
     names: Sequence[str] = ()
     """Users' names that stand in the text. They are never linked as terms, and may be shortened."""
     credit: str = ""
     """Which release made it, such as "framepath 2.0.0."."""
+    title_leads: bool = False
+    """The title is the user's own, so a picture sets it above the headline, and larger."""
 
     @property
     def severity(self) -> Severity | None:

@@ -2,8 +2,11 @@
 
 import codecs
 import json
+import re
 import sys
 import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -11,6 +14,9 @@ from rich.console import Console
 ABSENT = "-"
 FORMULA_STARTS = ("=", "+", "-", "@")
 SPELLINGS = {"µ": "u", "±": "+/-", "×": "x", "█": "#"}
+MAX_WORDS = 60
+_WORD_ENDS = " _,-"
+_WORD_START = re.compile(f"(?<=[{_WORD_ENDS}])(?=[^{_WORD_ENDS}])")
 SPELLED = "framepath_spelled"
 """For a stream's `errors`: "12 ?s" would lose its unit where the encoding has no µ."""
 
@@ -40,6 +46,35 @@ def shortened(text: str, most: int) -> str:
         return text
     half = (most - 3) // 2
     return f"{set_cell_size(text, half).rstrip()}...{set_cell_size(text[::-1], half).rstrip()[::-1]}"
+
+
+def told_apart(name: str, among: Sequence[str], fits: Callable[[str], bool]) -> str:
+    """Leaves out the words that most of the names share until it fits, but never the last that tells it from
+    one of them. It may still be too long."""
+    words = _WORD_START.split(name)
+    if fits(name) or len(words) > MAX_WORDS:
+        return name
+    bare = [word.rstrip(_WORD_ENDS) for word in words]
+    others = [{word.rstrip(_WORD_ENDS) for word in _WORD_START.split(each)} for each in among if each != name]
+    kept = set(range(len(words)))
+    # The first word goes last of its equals, since a name that begins with a gap reads badly.
+    for place in (
+        sorted(kept, key=lambda at: (-sum(bare[at] in other for other in others), -at)) if others else ()
+    ):
+        rest = {bare[at] for at in kept - {place}}
+        if rest and not any(bare[place] not in other and rest <= other for other in others):
+            kept.remove(place)
+            runs = groupby(range(len(words)), kept.__contains__)
+            name = "".join(
+                "".join(words[at] for at in run) if stays else "... " for stays, run in runs
+            ).strip()
+            if fits(name):
+                break
+    return name
+
+
+def short_name(name: str, among: Sequence[str], most: int) -> str:
+    return shortened(told_apart(name, among, lambda text: cell_len(text) <= most), most)
 
 
 def csv_text(text: str) -> str:

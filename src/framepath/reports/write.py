@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from framepath.errors import UsageError
 from framepath.events import Tell, tell_nobody
 from framepath.reports.destination import check_destination
+from framepath.reports.pages.chosen import with_figures
 from framepath.reports.subject import Subject, subject_of
 from framepath.results.file import SUFFIX
 from framepath.results.reader import PathLike, Runs
@@ -22,12 +24,14 @@ def report(
     metrics: Sequence[str] = (),
     threshold: str = "2%",
     progress: Tell = tell_nobody,
+    reference: str | None = None,
+    title: str | None = None,
 ) -> Path:
     """Writes a page (.html), a summary (.md) or a picture (.png), and gives its path.
 
-    A source is a result, a result file, a folder or list of repeats, or an experiment's folder. Several are
+    A source is a result, a result file, a folder or list of repeats, an experiment or a study. Several are
     compared, each with the first, and so are the folders in a folder.
-    `metrics` and `threshold` are `compare`'s.
+    `metrics`, `threshold` and `reference` are `compare`'s.
     """
     path = Path(output)
     suffix = path.suffix.lower()
@@ -39,7 +43,14 @@ def report(
     check_destination(
         path, [Path(each) for each in sources if isinstance(each, str | os.PathLike)], force=force
     )
-    content = render(subject_of(sources, metrics=metrics, threshold=threshold), suffix)
+    subject = subject_of(sources, metrics=metrics, threshold=threshold, reference=reference)
+    if metrics and subject.results:
+        subject.page = with_figures(subject.page, subject.results, metrics)
+    if title and title.strip():
+        subject.page = replace(
+            subject.page, title=title, title_leads=True, names=[*subject.page.names, title]
+        )
+    content = render(subject, suffix)
     with replacing_recoverably(path, progress) as partial:
         partial.write_bytes(content)
     return path

@@ -64,6 +64,8 @@ def summarize_side(units: Units, figures: Sequence[Figure]) -> SideSummary:
         source=side.source,
         cpu=side.first.system.cpu,
         gpu=side.first.system.gpu,
+        application=side.first.capture.application if side.first.capture else None,
+        resolution=side.first.capture.resolution if side.first.capture else None,
         complexity=int(complexity) if complexity and complexity % 1 == 0 else complexity,
         gpu_clock_mhz={m: mean_of([run.reading("gpu_clock_mhz", m) for run in side.runs]) for m in MODES},
         complete=all(run.result.complete for run in side.runs),

@@ -12,7 +12,7 @@ from framepath.analysis.comparison.result import Comparison, Repetition, SideFig
 from framepath.analysis.comparison.threshold import Threshold, parse_threshold
 from framepath.analysis.figures import Figure
 from framepath.analysis.repeats.run_figures import mean_of
-from framepath.analysis.repeats.sides import Side, load_sides, sample_of
+from framepath.analysis.repeats.sides import Side, find_reference, load_sides, sample_of
 from framepath.analysis.repeats.warnings import about_the_repeats
 from framepath.analysis.welch import MIN_RUNS, Difference
 from framepath.errors import FramepathError
@@ -71,10 +71,16 @@ class SideRuns:
 
 
 def compare_runs(
-    sources: Sequence[Runs], *, metrics: Sequence[str] = (), threshold: str = "2%"
+    sources: Sequence[Runs],
+    *,
+    metrics: Sequence[str] = (),
+    threshold: str = "2%",
+    reference: str | None = None,
 ) -> Comparison:
-    limit = parse_threshold(threshold)
-    return compare_sides(load_sides(sources), [metrics] if isinstance(metrics, str) else metrics, limit)
+    limit, sides = parse_threshold(threshold), load_sides(sources)
+    if reference is not None:
+        sides.insert(0, sides.pop(find_reference(reference, [(side.name, side.source) for side in sides])))
+    return compare_sides(sides, [metrics] if isinstance(metrics, str) else metrics, limit)
 
 
 def compare_sides(sides: Sequence[Side], metrics: Sequence[str], threshold: Threshold) -> Comparison:

@@ -63,6 +63,8 @@ class SideSummary:
     source: str | None = None
     cpu: str | None = None
     gpu: str | None = None
+    application: str | None = None
+    resolution: str | None = None
     complexity: float | None = None
     gpu_clock_mhz: dict[str, float | None] = field(default_factory=dict)
     complete: bool = True

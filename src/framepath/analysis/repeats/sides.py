@@ -13,9 +13,11 @@ from framepath.analysis.causes.summary import Causes, describe_causes
 from framepath.analysis.figures import Figure
 from framepath.analysis.repeats.facts import Facts, usable_repeats
 from framepath.analysis.repeats.run_figures import Run, mean_of
+from framepath.analysis.study.words import key
 from framepath.analysis.welch import Sample
 from framepath.errors import UsageError
 from framepath.results.experiment import is_experiment
+from framepath.results.file import SUFFIX
 from framepath.results.reader import Runs, load_runs, result_paths
 from framepath.results.records import Result
 
@@ -79,6 +81,16 @@ def sides_in(paths: Sequence[Path]) -> list[Path]:
     if is_experiment(paths[0]):
         raise UsageError(f"{paths[0]} is an experiment, whose sides are compared by `framepath show`.")
     return sorted(path for path in paths[0].iterdir() if path.is_dir() and result_paths(path)) or list(paths)
+
+
+def find_reference(asked: str, sides: Sequence[Sequence[str | None]]) -> int:
+    """Its place among the sides, each given by its name and any other that it has, such as its folder's."""
+    for spelled in str, key, lambda name: key(Path(name).name.removesuffix(SUFFIX)):
+        matches = [at for at, own in enumerate(sides) if spelled(asked) in map(spelled, filter(None, own))]
+        if len(matches) == 1:
+            return matches[0]
+    listed = ", ".join(str(own[0]) for own in sides)
+    raise UsageError(f"No one side is called {asked!r}. Choose the reference from: {listed}.")
 
 
 def load_sides(sources: Sequence[Runs]) -> list[Side]:

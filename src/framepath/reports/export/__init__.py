@@ -1,10 +1,12 @@
 """A result's raw marks, in formats that other tools read."""
 
+import os
 from pathlib import Path
 
 from framepath.errors import UsageError
 from framepath.events import Tell, tell_nobody
 from framepath.reports.destination import check_destination
+from framepath.results.collection import Member, members_of
 from framepath.results.file import SUFFIX
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
@@ -27,7 +29,10 @@ def export(
     force: bool = False,
     progress: Tell = tell_nobody,
 ) -> Path:
-    """Writes a result as `csv`, `parquet` or `perfetto`, by default as its name says, and gives its path."""
+    """Writes a result as `csv`, `parquet` or `perfetto`, by default as its name says, and gives its path.
+
+    The two tables also take a folder: of repeats, of sides, of an experiment or of a study.
+    """
     path = Path(output)
     file_format = format or FORMATS.get(path.suffix.lower())
     if file_format is None or file_format not in FORMATS.values():
@@ -37,6 +42,10 @@ def export(
         )
     export_result(source, file_format, path, force=force, tell=progress)
     return path
+
+
+def _read(source: PathLike) -> Result | list[Member]:
+    return members_of(source) if os.path.isdir(source) else load(source)  # noqa: PTH112  (as in load_runs)
 
 
 def export_result(
@@ -52,15 +61,22 @@ def export_result(
         usual = next((each for each, name in FORMATS.items() if name == file_format), f".{file_format}")
         raise UsageError(f"{path.name} would pass for what it is not. End the name in {usual}.")
     check_destination(path, [] if isinstance(source, Result) else [Path(source)], force=force)
-    result = source if isinstance(source, Result) else load(source)
+    result = source if isinstance(source, Result) else _read(source)
     # Each writer's library is slow to import, and only one is needed.
-    if file_format == "perfetto" and result.kind == "capture":
-        from framepath.reports.export.stutters import write_stutters as write
-    elif file_format == "perfetto":
-        from framepath.reports.export.trace import write_trace as write
-    elif file_format == "parquet":
-        from framepath.reports.export.table import write_parquet as write
-    else:
-        from framepath.reports.export.table import write_csv as write
     with replacing_recoverably(path, tell) as partial, partial.open("wb") as file:
-        write(result, file)
+        if file_format != "perfetto":
+            from framepath.reports.export import table
+
+            (table.write_parquet if file_format == "parquet" else table.write_csv)(result, file)
+        elif isinstance(result, Result) and result.kind == "capture":
+            from framepath.reports.export.stutters import write_stutters
+
+            write_stutters(result, file)
+        elif isinstance(result, Result):
+            from framepath.reports.export.trace import write_trace
+
+            write_trace(result, file)
+        else:
+            raise UsageError(
+                f"A Perfetto trace holds one result, and {source} is a folder. Give a file in it."
+            )

@@ -4,19 +4,44 @@ import csv
 from typing import TextIO
 
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
+from framepath.analysis.figures import FIGURES
+from framepath.analysis.study.summary import Study
 from framepath.reports.text import csv_text
 from framepath.results.modes import LOADED
 
 
 def write_csv(comparison: Comparison, file: TextIO) -> None:
     """An empty cell is a missing figure. Changes and verdicts are against the first side."""
-    records = [
-        _record(comparison, side, contrast)
-        for side, contrast in zip(comparison.sides, [None, *comparison.contrasts], strict=True)
-    ]
-    writer = csv.DictWriter(file, list(records[0]), lineterminator="\n")
+    _write(_records(comparison), file)
+
+
+def write_study_csv(study: Study, file: TextIO) -> None:
+    """A row for each game and setting. A missing cell has 0 runs."""
+    records: list[dict[str, object]] = []
+    for game in study.games:
+        compared = dict(zip(game.sides, _records(game.comparison), strict=True)) if game.comparison else {}
+        for setting in study.settings:
+            side = game.sides.get(setting)
+            own = (
+                {key + FIGURES[key].unit.suffix: each.value for key, each in side.figures.items()}
+                if side
+                else {}
+            )
+            place = {"game": csv_text(game.name), "name": csv_text(setting), "runs": side.runs if side else 0}
+            records.append(place | compared.get(setting, own))
+    _write(records, file)
+
+
+def _write(records: list[dict[str, object]], file: TextIO) -> None:
+    columns = dict.fromkeys(name for record in records for name in record)
+    writer = csv.DictWriter(file, list(columns), lineterminator="\n")
     writer.writeheader()
     writer.writerows(records)
+
+
+def _records(comparison: Comparison) -> list[dict[str, object]]:
+    pairs = zip(comparison.sides, [None, *comparison.contrasts], strict=True)
+    return [_record(comparison, side, contrast) for side, contrast in pairs]
 
 
 def _record(comparison: Comparison, side: SideSummary, contrast: Contrast | None) -> dict[str, object]:

@@ -1,5 +1,7 @@
 """One row a measured signal, or a capture's present, as CSV or Parquet."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
@@ -8,6 +10,8 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from framepath.analysis.run.timeline import build_timeline
+from framepath.reports.text import csv_text
+from framepath.results.collection import Member
 from framepath.results.marks import MARKS, MISSING, Ints
 from framepath.results.records import Result
 
@@ -21,7 +25,7 @@ def _ticks(values: Ints) -> pa.Array:
     return pa.array(values.view(np.uint64), mask=(values == MISSING) | (values == 0))
 
 
-def build_table(result: Result) -> pa.Table:
+def _own_table(result: Result) -> pa.Table:
     if result.kind == "capture":
         presents = result.blocks[0].tables["presents"]
         return pa.table({name: _nullable(values) for name, values in presents.items()})
@@ -41,12 +45,54 @@ def build_table(result: Result) -> pa.Table:
     )
 
 
-def write_csv(result: Result, file: BinaryIO) -> None:
-    """No cell holds users' text, so none needs quotes."""
-    table = build_table(result)
-    file.write(f"{','.join(table.column_names)}\n".encode("ascii"))
-    pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
+def _placed_table(member: Member, *, for_spreadsheet: bool) -> pa.Table:
+    result = member.result
+    table = _own_table(result)
+    blocks = table["block"] if "block" in table.column_names else np.zeros(len(table), np.int64)
+    game = member.game or (result.capture.application if result.capture else None)
+
+    def text(name: str | None) -> pa.Array:
+        safe = name and (csv_text(name) if for_spreadsheet else name.encode(errors="replace").decode())
+        return pa.repeat(pa.scalar(safe, pa.string()), len(table))
+
+    place = {
+        "game": text(game),
+        "side": text(member.side),
+        "run": pa.repeat(member.run, len(table)),
+        "round": pa.array([block.round for block in result.blocks], pa.int64()).take(blocks),
+    }
+    return pa.table(place | {name: table[name] for name in table.column_names})
 
 
-def write_parquet(result: Result, file: BinaryIO) -> None:
-    pyarrow.parquet.write_table(build_table(result), file)
+def _tables(source: Result | list[Member], *, for_spreadsheet: bool = False) -> Iterator[pa.Table]:
+    """One a result. Their common columns are found first, so that only one is held at a time."""
+    if isinstance(source, Result):
+        yield _own_table(source)
+        return
+    schema = pa.unify_schemas([_placed_table(each, for_spreadsheet=False).schema for each in source])
+    for member in source:
+        table = _placed_table(member, for_spreadsheet=for_spreadsheet)
+        yield pa.concat_tables([schema.empty_table(), table], promote_options="default")
+
+
+def build_table(source: Result | list[Member]) -> pa.Table:
+    return pa.concat_tables(_tables(source))
+
+
+def write_csv(source: Result | list[Member], file: BinaryIO) -> None:
+    """Only a folder's table holds users' text, and so needs quotes."""
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, quoting_style="none" if isinstance(source, Result) else "needed"
+    )
+    for place, table in enumerate(_tables(source, for_spreadsheet=True)):
+        if not place:
+            file.write(f"{','.join(table.column_names)}\n".encode())
+        pyarrow.csv.write_csv(table, file, options)
+
+
+def write_parquet(source: Result | list[Member], file: BinaryIO) -> None:
+    tables = _tables(source)
+    first = next(tables)
+    with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)

@@ -11,7 +11,6 @@ from framepath.analysis.names import series_name
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Section
 from framepath.reports.pages.names import change_text, change_unit, figure_name, value_text
 from framepath.reports.text import ABSENT
-from framepath.reports.verdict.advice import advice_text
 
 VERDICTS = {
     "faster": Cell("better", "good"),
@@ -104,7 +103,7 @@ def change_plots(comparison: Comparison) -> Iterator[Section]:
             name, value = rank.side.name, rank.side.figures[figure.key].value
             name = f"{place_of(rank)} {name}" if many and figure is comparison.ranked_by else name
             if rank.contrast and change:
-                rows.append(change_row(name, change, unit, _advice_on(rank.contrast, change)))
+                rows.append(change_row(name, change, unit, _where(rank.contrast, change)))
             elif rank.contrast or value is None:
                 rows.append(Interval(name, NOT_MEASURED if value is None else "", verdict=verdict_of(None)))
             else:
@@ -119,12 +118,10 @@ def change_plots(comparison: Comparison) -> Iterator[Section]:
     yield Group(plots, id="changes", forms=Form.HTML | Form.PICTURE)
 
 
-def _advice_on(contrast: Contrast, change: Change) -> str:
-    """Beside the change that it rests on, because a picture has no table."""
-    if change is not contrast.advice.change:
-        return ""
-    where = f"in {series_name(contrast.stage.stage)}: " if contrast.stage and change.real else ""
-    return where + advice_text(contrast.advice)
+def _where(contrast: Contrast, change: Change) -> str:
+    """Beside the change that the answer rests on, because a picture has no table."""
+    moved = contrast.stage if change is contrast.advice.change and change.real else None
+    return f"in {series_name(moved.stage)}" if moved else ""
 
 
 def game_bars(comparison: Comparison) -> Iterator[Section]:

@@ -25,7 +25,7 @@ from framepath.reports.pages.names import (
     credit,
     fact_name,
     figure_name,
-    hardware,
+    measured_on,
     stage_name,
     value_text,
 )
@@ -43,7 +43,6 @@ FACTS_NAMED = 3
 def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
     sides, pair, games = comparison.sides, len(comparison.contrasts) == 1, comparison.kind == "capture"
     names = [side.name for side in sides]
-    machines = dict.fromkeys(hardware(side.cpu, side.gpu) for side in sides)
     counts = sorted({side.runs for side in sides})
     runs = counted(counts[0], "run") if len(counts) == 1 else f"{counts[0]} to {counts[-1]} runs"
     score = comparison.reference.figures.get(SCORE.key)
@@ -53,7 +52,7 @@ def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
     facts, modes = list(_facts(comparison)), modes_key(figure.mode for figure in shown_figures(comparison))
     return Page(
         f"{names[1] if pair else f'{len(sides) - 1} sides'} against {names[0]}, {runs} each",
-        "; ".join(filter(None, machines)) if len(machines) <= 2 else f"{len(machines)} machines",
+        measured_on(sides),
         headline(comparison),
         [*answer, FactList(facts)] if facts else answer,
         lambda: comparison_details(comparison, sources),

@@ -9,7 +9,7 @@ from framepath.results.modes import LATENCY_MODES, MODES
 MS_KEY = "1 ms is a thousandth of a second."
 GAME_KEY = f"FPS is frames a second, and a 1% low is the FPS over the slowest 1% of frames. {MS_KEY}"
 
-GLOSSARY = (
+_TERMS = (
     Term("ms", "A millisecond: a thousandth of a second. A frame at 60 FPS lasts 16.7 ms.", r"\bms\b"),
     Term("µs", "A microsecond: a thousandth of a millisecond.", "µs"),
     Term(
@@ -110,6 +110,18 @@ GLOSSARY = (
         "varie[sd]|variation",
     ),
 )
+CAPTIONS = {
+    "Latency": "Latency is from an input to its finished frame.",
+    "CPU latency": "CPU latency ends when the GPU is given the frame.",
+    **{mode.name: f"{mode.name} is {mode.gist}." for mode in MODES.values() if mode.latency},
+    "Slowest 1%": "The slowest 1% begins at the 99th percentile.",
+    "1% low, 0.1% low": "A 1% or 0.1% low is the average rate over that share of the slowest frames.",
+    "PC latency": "PC latency is from an input to the screen, by the game's markers.",
+    "Input latency": "Input latency is from a key or the mouse to the screen.",
+    "Click latency": "Click latency is from a click to the screen.",
+    "Display latency": "Display latency is from the Present call to the screen.",
+}
+GLOSSARY = tuple(term._replace(caption=CAPTIONS.get(term.name, "")) for term in _TERMS)
 # A game's answer uses these words too, in their everyday sense.
 BENCHMARK_ONLY = ("Input", "Latency", "Average", "Time to the screen")
 GAME_GLOSSARY = tuple(term for term in GLOSSARY if term.name not in BENCHMARK_ONLY)

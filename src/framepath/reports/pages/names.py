@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from framepath.analysis.comparison.result import SideSummary
 from framepath.analysis.figures import MS, SCORE, Figure
 from framepath.analysis.names import SERIES_NAMES, capitalized, series_name
 from framepath.findings import Reason, action_of
@@ -63,6 +64,17 @@ def because(opening: str, reason: str | None) -> str:
 
 def hardware(*parts: str | None) -> str:
     return ", ".join(_TRADEMARKS.sub("", part) for part in parts if part)
+
+
+def measured_on(sides: Sequence[SideSummary], *, with_game: bool = True) -> str:
+    """The game, the resolution and the machine, as far as they are known."""
+
+    def values(field: str, noun: str) -> str:
+        known = list(dict.fromkeys(filter(None, (getattr(side, field) for side in sides))))
+        return " / ".join(known) if len(known) <= 2 else counted(len(known), noun)
+
+    game = values("application", "program") if with_game else ""
+    return hardware(game, values("resolution", "resolution"), values("cpu", "CPU"), values("gpu", "GPU"))
 
 
 def credit(measured_with: str) -> str:

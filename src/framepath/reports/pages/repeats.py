@@ -66,7 +66,7 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
         answer.append(FactList([Fact("Score", because("None.", spread.score_reason), essential=False)]))
     return Page(
         f"{spread.label}: {runs}" if spread.label.strip() else runs,
-        hardware(results[0].system.cpu, results[0].system.gpu) if results else "",
+        _measured_on(results[0]) if results else "",
         _headline(leading[0], spread) if leading else f"No figure was measured in {runs}.",
         answer,
         lambda: _details(spread, usable_repeats(results).results),
@@ -79,6 +79,11 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
         names=[spread.label] if spread.label.strip() else [],
         credit=credit(results[0].framepath_version if results else ""),
     )
+
+
+def _measured_on(result: Result) -> str:
+    game = (result.capture.application, result.capture.resolution) if result.capture else ()
+    return hardware(*game, result.system.cpu, result.system.gpu)
 
 
 def _headline(first: FigureSpread, spread: Spread) -> str:

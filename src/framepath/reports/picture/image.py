@@ -1,4 +1,4 @@
-"""A page's first screen as a picture that stands alone. It leaves out what to do next."""
+"""A page's first screen as a picture that stands alone. It leaves out advice, and lessons."""
 
 import warnings
 from itertools import groupby
@@ -50,8 +50,13 @@ def picture(page: Page) -> bytes:
 def draw(page: Page) -> Sheet:
     """From top to bottom: the headline, the charts, the facts, the warnings, and the small print."""
     sheet, sections = Sheet(), list(flattened(page.answer, Form.PICTURE))
-    sheet.write(page.title, 11, colour=FAINT, most=2)
-    sheet.write(page.headline, 15, bold=True, most=6)
+    if page.title_leads:
+        sheet.write(page.title, 17, bold=True, most=2)
+        sheet.write(page.headline, 11.5, most=6)
+    else:
+        sheet.write(page.title, 11, colour=FAINT, most=2)
+        sheet.write(page.headline, 15, bold=True, most=6)
+    sheet.write(page.machine, 10.5, colour=FAINT, most=3)
     sheet.y += 0.22
     for _, alike in groupby(sections, type):
         neighbours = list(alike)
@@ -66,6 +71,7 @@ def draw(page: Page) -> Sheet:
             elif isinstance(section, Group | Paragraph):
                 sheet.write(section.title, 12, bold=True)
                 sheet.write(section.text if isinstance(section, Paragraph) else section.note, 10)
+                sheet.y += 0.08 if section.title else 0
 
     def line(topic: str, text: str, colour: str = INK) -> None:
         sheet.put(MARGIN, sheet.y, topic, 10, bold=True)
@@ -82,6 +88,7 @@ def draw(page: Page) -> Sheet:
         line("", f"And {more} more warning{'s' if more > 1 else ''}.")
     sheet.y += 0.14
     notes = dict.fromkeys(each.note for each in sections if isinstance(each, Bars | Chart | Intervals))
-    for text in *notes, page.key, "  ·  ".join(filter(None, [page.machine, page.credit])):
+    captions = " ".join(term.caption for term in page.terms_in(sheet.words) if term.caption)
+    for text in *notes, captions, page.credit:
         sheet.write(text, 8.5, colour=FAINT)
     return sheet

@@ -44,7 +44,12 @@ def _keys(sheet: Sheet, keys: Sequence[tuple[str, str]]) -> None:
         for place, (look, text) in enumerate(keys[first : first + ACROSS]):
             x = MARGIN + place * INNER / ACROSS
             sheet.put(x, sheet.y, "■" if look else "", 9.5, colour=COLOURS.get(look, INK))
-            sheet.put(x + 0.17, sheet.y + 0.01, sheet.fitted(text, INNER / ACROSS - 0.2, 9.5), 9.5)
+            sheet.put(
+                x + 0.17,
+                sheet.y + 0.01,
+                sheet.fitted(text, INNER / ACROSS - 0.2, 9.5, [name for _, name in keys]),
+                9.5,
+            )
         sheet.y += 0.24
 
 
@@ -52,7 +57,12 @@ def draw_bars(sheet: Sheet, section: Bars) -> None:
     sheet.write(section.title, 10.5, bold=True)
     _keys(sheet, section.legend)
     for bar in section.bars[:MAX_ROWS]:
-        sheet.put(MARGIN, sheet.y + 0.03, sheet.fitted(bar.name, INNER - 2, 9.5), 9.5)
+        sheet.put(
+            MARGIN,
+            sheet.y + 0.03,
+            sheet.fitted(bar.name, INNER - 2, 9.5, [each.name for each in section.bars]),
+            9.5,
+        )
         sheet.put(MARGIN + INNER, sheet.y + 0.03, bar.text, 9.5, right=True)
         axes = sheet.axes(MARGIN, sheet.y + 0.23, INNER, 0.27)
         for piece in bar.pieces:
@@ -123,9 +133,13 @@ def _plots(section: Intervals) -> list[Intervals]:
 
 
 def draw_intervals(sheet: Sheet, sections: Sequence[Intervals]) -> None:
-    """Neighbours. Only bars stand two abreast, because a change's label needs the whole width."""
+    """Neighbours. Only plots with short labels stand two abreast: a change's note needs the whole width."""
     plots = [plot for section in sections for plot in _plots(section)]
-    columns = 2 if len(plots) > 1 and all(plot.half and plot.scale == "bars" for plot in plots) else 1
+    columns = (
+        2
+        if len(plots) > 1 and all(plot.half and (plot.scale == "bars" or plot.unit == "%") for plot in plots)
+        else 1
+    )
     width = (INNER - GUTTER * (columns - 1)) / columns
     for first in range(0, len(plots), columns):
         abreast = plots[first : first + columns]
@@ -138,14 +152,16 @@ def _draw_plot(sheet: Sheet, plot: Intervals, x: float, width: float) -> None:
     rows, top, factor = list(plot.rows), sheet.y + 0.27, plot.factor
     if len(rows) > MAX_ROWS:
         rows[MAX_ROWS - 2 : -1] = [Interval(f"and {len(rows) - MAX_ROWS + 1} more", "")]
-    unit = f", {plot.unit}" if plot.unit not in plot.title else ""
+    unit = f", {plot.unit}" if plot.unit not in plot.title.replace(",", " ").split() else ""
     title = f"{plot.title}{unit}{f' ({plot.better} is better)' if plot.better else ''}"
     sheet.put(x, sheet.y, sheet.fitted(title, width, 11), 10, bold=True)
     axes = sheet.axes(x, top, width, ROW * len(rows))
     for place, row in enumerate(rows):
-        tone, label = row.verdict.tone, ", ".join(filter(None, [row.text, row.note or row.verdict.text]))
+        tone, label = row.verdict.tone, ", ".join(filter(None, [row.text, row.verdict.text, row.note]))
         room, ink = width - sheet.width_of(label, 9.5) - 0.2, TONES[tone] if tone in ("good", "bad") else INK
-        sheet.put(x, top + ROW * place + 0.03, sheet.fitted(row.name, room, 9.5), 9.5)
+        sheet.put(
+            x, top + ROW * place + 0.03, sheet.fitted(row.name, room, 9.5, [each.name for each in rows]), 9.5
+        )
         sheet.put(x + width, top + ROW * place + 0.03, label, 9.5, colour=ink, right=True)
         if row.value is None:
             continue

@@ -1,7 +1,7 @@
 """A sheet that is filled from the top, in inches, and cut to length when it is saved."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.transforms import Affine2D, Bbox
 
-from framepath.reports.text import printable
+from framepath.reports.text import printable, told_apart
 
 WIDTH, MARGIN, GUTTER = 10.0, 0.45, 0.4
 INNER = WIDTH - 2 * MARGIN
@@ -38,9 +38,13 @@ class Sheet:
         font = FontProperties(size=size, weight="bold" if bold else "normal")
         return float(self._measurer.get_text_width_height_descent(printable(text), font, False)[0]) / DPI
 
-    def fitted(self, text: str, width: float, size: float) -> str:
-        """Cut in the middle, where names that are alike seldom differ."""
-        text = printable(text)
+    def fitted(self, text: str, width: float, size: float, among: Sequence[str] = ()) -> str:
+        """It keeps the words that tell it from the others. If those are too long, it is cut in the middle."""
+        text = printable(
+            told_apart(
+                text, among, lambda each: len(each) < LINE_CHARACTERS and self.width_of(each, size) <= width
+            )
+        )
         cut, half = text, min(len(text), LINE_CHARACTERS) // 2
         while half > 2 and (len(cut) > LINE_CHARACTERS or self.width_of(cut, size) > width):
             half -= 1 + half // 16
@@ -98,6 +102,11 @@ class Sheet:
                 MARGIN + indent, self.y, f"{line[:-2]}…" if cut else line, size, colour=colour, bold=bold
             )
             self.y += LEADING * size / POINTS_PER_INCH
+
+    @property
+    def words(self) -> str:
+        """All that is written so far."""
+        return " ".join(text.get_text() for text in self.figure.texts)
 
     def axes(self, x: float, y: float, width: float, height: float) -> Axes:
         axes = self.figure.add_axes((0, 0, 1, 1))

@@ -17,7 +17,7 @@ from framepath.reports.terminal.sections import (
     table_lines,
     wrapped,
 )
-from framepath.reports.text import console, printable, shortened
+from framepath.reports.text import console, printable, short_name
 
 # Of a screen's 25, three are left for the command to say where it saved the result.
 LINES = 22
@@ -122,7 +122,7 @@ def _short(page: Page, text: str) -> str:
     """Or the end of a sentence, which may say what got worse, would be cut."""
     text = hinted(text)
     for name in sorted(page.names, key=len, reverse=True):
-        text = text.replace(name, shortened(printable(name), MAX_NAME))
+        text = text.replace(name, short_name(printable(name), page.names, MAX_NAME))
     return text
 
 

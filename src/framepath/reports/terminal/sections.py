@@ -22,7 +22,7 @@ from framepath.reports.page import (
     Tiles,
     hinted,
 )
-from framepath.reports.text import ABSENT, printable, shortened
+from framepath.reports.text import ABSENT, printable, short_name, shortened
 
 WIDTH = 80
 GAP = 2
@@ -135,7 +135,8 @@ def _bars(section: Bars, encoding: str) -> Iterator[Text]:
 def table_lines(table: Table, count: int | None = None) -> list[Text]:
     """`count` of its rows: the first ones and the last, since readers look for the best and the worst."""
     columns = max(map(len, [table.head, *table.body]))
-    titles = [shortened(printable(c.key or c.text), MAX_NAME) for c in table.head] or [""] * columns
+    titles = [printable(cell.key or cell.text) for cell in table.head] or [""] * columns
+    titles = [short_name(title, titles, MAX_NAME) for title in titles]
     reasons = dict.fromkeys(hinted(row[-1].text) for row in table.body if len(row) < columns)
     rows = [
         row if len(row) == columns else (row[:-1] + [Cell(ABSENT)] * columns)[:columns] for row in table.body
@@ -143,7 +144,14 @@ def table_lines(table: Table, count: int | None = None) -> list[Text]:
     rows = [[Cell(printable(cell.key or cell.text), cell.tone) for cell in row] for row in rows]
     if count:
         # The last cell may be our advice, which must be read whole. Others may hold a name of any length.
-        rows = [[*(Cell(shortened(c.text, MAX_NAME), c.tone) for c in row[:-1]), row[-1]] for row in rows]
+        texts = [[cell.text for cell in column] for column in zip(*rows, strict=True)]
+        rows = [
+            [
+                *(Cell(short_name(c.text, texts[at], MAX_NAME), c.tone) for at, c in enumerate(row[:-1])),
+                row[-1],
+            ]
+            for row in rows
+        ]
     kept = _kept_columns(table, titles, rows)
     left_out = max(len(rows) - count, 0) if count else 0
     rows = rows[: -left_out - 1] + rows[-1:]
