@@ -59,6 +59,16 @@ def test_repeats_read_the_users_frame_cap_and_leave_nothing_behind(env, tmp_path
     assert [path.read_text() for path in Path(env["XDG_CONFIG_HOME"]).rglob("*.*")] == [USERS_FILE]
 
 
+def test_a_run_under_another_cap_is_not_added_to_the_repeats(env, tmp_path):
+    options = "-o", tmp_path / "runs", "--for", "1s", "--delay", "0s", "--append", "--silent"
+    for cap in 30, 10:
+        (tmp_path / "own.conf").write_text(f"fps_limit={cap}\n")
+        own = env | {"MANGOHUD_CONFIGFILE": str(tmp_path / "own.conf")}
+        done = framepath("record", *options, "--", *CUBE, env=own)
+    assert "kept apart" in done.stderr
+    assert [len(list(tmp_path.glob(f"runs/{inside}*.framepath"))) for inside in ("", "*-fps/")] == [1, 1]
+
+
 def test_a_game_that_exits_early_keeps_what_was_recorded(env, tmp_path):
     output = tmp_path / "game.framepath"
     # The launcher ends at once, and leaves the game running.

@@ -34,7 +34,7 @@ def rates_unlike(name: str, rates: Sequence[float]) -> str:
     return f"{name} holds runs at {_rates(rates)}, which are too unlike to be repeats of one setting."
 
 
-def set_aside(name: str, folder: str, difference: str) -> str:
+def no_repeat(name: str, folder: str, difference: str) -> str:
     return (
         f"This is no repeat of the runs in {name} ({difference}), so it is kept apart, in {folder}. "
         "If the setting was the same, move it in with them."

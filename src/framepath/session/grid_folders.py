@@ -11,7 +11,7 @@ from framepath.analysis.study.grid import Grid, GridCell, Pass
 from framepath.analysis.study.words import key, program_key
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
-from framepath.findings.study import set_aside
+from framepath.findings.study import no_repeat
 from framepath.results.file import SUFFIX
 from framepath.results.reader import load, result_paths
 from framepath.results.study import find_study, subfolders
@@ -114,7 +114,7 @@ def folder_for(passes: Sequence[Pass], folder: Path, tell: Tell) -> Path:
     apart = next(alike, None) or _unused(
         folder / (f"{fmean(rates):.0f}-fps" if rates else "other"), taken, "{}-{}"
     )
-    tell(Notice(set_aside(str(folder), str(apart), difference)))
+    tell(Notice(no_repeat(str(folder), str(apart), difference)))
     return apart
 
 

@@ -149,7 +149,7 @@ def _save_captures(imports: Imports, output: Path, *, append: bool, force: bool,
     if output.is_file() and any(log.exists() and output.samefile(log) for log in logs):
         raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
     if imports.single and not append and not _is_folder(output):
-        file_writer(output, tell, force=force).commit(imports.imported[0].result)
+        file_writer(output, tell, force=force).commit(imports.imported[0].whole())
         return [output]
     check_folder(output, append=append, force=force)
     passes = [Pass(one.log, one.result, one.fps) for one in imports.imported]

@@ -18,7 +18,7 @@ from framepath.analysis.figures import Figure
 from framepath.analysis.repeats.sides import find_reference, load_sides
 from framepath.analysis.study.overall import Ratio, geometric_mean
 from framepath.analysis.study.words import key, natural
-from framepath.analysis.welch import FALSE_ALARM, holm
+from framepath.analysis.welch import FALSE_ALARM, MIN_RUNS, holm
 from framepath.events import raise_if_cancelled
 from framepath.findings import Finding
 from framepath.findings import study as found
@@ -87,7 +87,7 @@ def describe_study(
     ]
     averaged, shared = _shared(settings, games)
     overall = {setting: _overall(first, setting, shared) for setting in averaged[1:]}
-    _judge(overall, shared, limit)
+    _judge(first, overall, shared, limit)
     warnings = list(_of_the_games(games))
     if shared and (lacking := [game.name for game in games if game not in shared]):
         warnings.append(found.cells_missing(lacking))
@@ -171,7 +171,9 @@ def change_in(game: StudyGame, setting: str, figure: Figure) -> Change | None:
     return next((each.changes.get(figure.key) for each in contrasts if each.side.name == setting), None)
 
 
-def _judge(overall: Mapping[str, Mapping[str, Ratio]], games: Sequence[StudyGame], limit: Threshold) -> None:
+def _judge(
+    reference: str, overall: Mapping[str, Mapping[str, Ratio]], games: Sequence[StudyGame], limit: Threshold
+) -> None:
     """As a comparison does. Too few passes, or a doubt that stops one game's verdict, stop this one too."""
     tested = {
         (setting, name): (ratio, ratio.logarithm)
@@ -179,7 +181,7 @@ def _judge(overall: Mapping[str, Mapping[str, Ratio]], games: Sequence[StudyGame
         for name, ratio in ratios.items()
         if ratio.logarithm
         and ratio.figure in games[0].figures
-        and not any(game.comparison and game.comparison.provisional for game in games)
+        and not any(game.sides[each].runs < MIN_RUNS for game in games for each in (reference, setting))
         and not any(change.reason for game in games if (change := change_in(game, setting, ratio.figure)))
     }
     adjusted = holm({place: each.p_value for place, (_, each) in tested.items()}, dict.fromkeys(tested, 1))

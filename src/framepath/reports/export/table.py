@@ -72,7 +72,10 @@ def _tables(source: Result | list[Member], *, for_spreadsheet: bool = False) -> 
     schema = pa.unify_schemas([_placed_table(each, for_spreadsheet=False).schema for each in source])
     for member in source:
         table = _placed_table(member, for_spreadsheet=for_spreadsheet)
-        yield pa.concat_tables([schema.empty_table(), table], promote_options="default")
+        own = dict(zip(table.column_names, table.columns, strict=True))
+        yield pa.table(
+            [own.get(each.name, pa.nulls(len(table), each.type)) for each in schema], schema=schema
+        )
 
 
 def build_table(source: Result | list[Member]) -> pa.Table:

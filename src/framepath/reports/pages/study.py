@@ -198,7 +198,8 @@ def _games_table(study: Study, figure: Figure) -> Table:
 def _game_charts(study: Study, game: StudyGame, *, pictured: bool) -> Group:
     """The settings keep one order in every game."""
     figures = _figures(study, [game])
-    note = "A bar is the average of the runs, and its line the 95% interval. Better and worse are against the reference."
+    note = "A bar is the average of the runs, and its line the 95% interval."
+    note += " Better and worse are against the reference."
     plots = [
         Intervals(
             [_own(game, name, figure) for name in study.settings],

@@ -9,12 +9,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from framepath.analysis.repeats.rates import frame_rate
+from framepath.analysis.study.grid import Pass
 from framepath.errors import CancelledError, FramepathError, UsageError
 from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
 from framepath.results.records import Result
 from framepath.results.survey import Ability
 from framepath.session.claims import writing
+from framepath.session.grid_folders import folder_for
 from framepath.session.recording.causes import Investigator
 from framepath.session.recording.chime import chime
 from framepath.session.recording.game import Game, check_command
@@ -80,6 +83,11 @@ def record(
     game, results = Game(plan.process), list[Result]()
 
     def keep(result: Result) -> None:
+        nonlocal folder
+        if append and not results:
+            # The game's settings may have changed since the folder's runs, and no log says so.
+            own = folder_for([Pass(output, result, frame_rate(result))], output, tell)
+            folder = ResultFolder(own, append=True, force=False)
         (folder.next_writer(tell) if folder else file_writer(output, tell, force=force)).commit(result)
         results.append(result)
 
