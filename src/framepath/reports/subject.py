@@ -1,5 +1,6 @@
 """What a report is about, read and described once for whichever front end shows it."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -114,8 +115,15 @@ def _asked_anew(stored: StoredExperiment, metrics: Sequence[str], reference: str
     sides = list(stored.record.sides)
     if reference is not None:
         sides.insert(0, sides.pop(find_reference(reference, [(side.name, side.folder) for side in sides])))
+    if stored.openings and sides[0] != stored.record.sides[0]:
+        raise UsageError(
+            f"This experiment keeps {stored.record.sides[0].name} as its reference, since only that side was "
+            "measured before any setting could linger."
+        )
     record = replace(stored.record, sides=sides, metrics=tuple(metrics) or stored.record.metrics)
-    return stored._replace(record=record, results={side.name: stored.results[side.name] for side in sides})
+    return dataclasses.replace(
+        stored, record=record, results={side.name: stored.results[side.name] for side in sides}
+    )
 
 
 def _read(source: Runs) -> Subject:
