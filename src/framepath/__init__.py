@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from framepath.session.importing import import_capture
     from framepath.session.pacing import pacing
     from framepath.session.series import run
+    from framepath.session.trimming import trim
 
 __all__ = [
     "FramepathError",
@@ -31,6 +32,7 @@ __all__ = [
     "report",
     "run",
     "summarize",
+    "trim",
 ]
 
 # Imported on first use, so that --help answers at once.
@@ -45,6 +47,7 @@ _MODULES = {
     "load": "framepath.reports.result_set",
     "run": "framepath.session.series",
     "summarize": "framepath.reports.subject",
+    "trim": "framepath.session.trimming",
 }
 
 

@@ -163,11 +163,17 @@ class Import(Action, frozen=True, tag="import"):
 
 
 class Trim(Action, frozen=True, tag="trim"):
-    HINT = "Use --from and --to."
+    """Count only part of a capture: a range of the user's choice, or its steady part."""
+
+    steady: bool = False
+
+    @property
+    def hint(self) -> str:
+        return f"Use `framepath trim` with {'--steady' if self.steady else '--from and --to'}."
 
 
 class ChooseStream(Action, frozen=True, tag="choose_stream"):
-    HINT = "Use --process or --swap-chain."
+    HINT = "Use `framepath trim` with --process or --swap-chain."
 
 
 class ChooseOutput(Action, frozen=True, tag="choose_output"):

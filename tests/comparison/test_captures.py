@@ -86,7 +86,7 @@ def test_unmarked_generation_reads_as_a_higher_rate_and_warns_about_that_side_al
         rate = comparison["rates"][key]
         assert (rate["a"], rate["b"]) == pytest.approx((182.1, 201.5), abs=0.15)
         assert rate["verdict"] == "faster"
-    assert comparison["metrics"]["capture.frame_time.p50"]["verdict"] is None
+    assert "capture.frame_time.p50" not in comparison["primary"]
     assert comparison["metrics"]["capture.frame_time.mean"]["delta_percent"] == pytest.approx(-9.6, abs=0.1)
     assert "slower" not in comparison["headline"]
     assert [each["side"] for each in comparison["warnings"] if "generation" in each["code"]] == ["B"]

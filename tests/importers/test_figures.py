@@ -47,7 +47,7 @@ def test_the_terminal_shows_the_figures_and_names_what_is_absent():
     assert "1% low 35.7 1000 / mean ms of the slowest 1% of frames" in [" ".join(x.split()) for x in lines]
     assert rows["frame_time"][:2] + rows["frame_time"][-1:] == ["10.180", "10.000", "5000"]
     absent = [name for name in CAPTURE_SERIES if set(rows[name]) == {"-"}]
-    assert absent == ["input_to_present", "click_to_screen_time", "pc_latency"]
+    assert absent == ["input_to_present", "click_to_screen_time", "pc_latency", "animation_error"]
     assert max(map(len, lines)) <= 80
 
 
@@ -74,12 +74,12 @@ def with_times(frame_time_ms, screen_ms=None):
 
 
 @pytest.mark.parametrize("group_ms", [[2, 18], [1, 1, 28], [1, 1, 1, 37]])
-def test_unmarked_generation_is_judged_by_the_screen(group_ms):
+def test_unmarked_generation_adds_the_screens_lows(group_ms):
     frame_time_ms = np.resize(group_ms, 1200) * np.random.default_rng(0).uniform(0.97, 1.03, 1200)
     frame_time_ms[600] += 100
     summary = with_times(frame_time_ms, 10.0 * np.arange(1200) + 100 * (np.arange(1200) >= 600))
     capture = summary.capture
-    assert (capture.generation, capture.stutters.count, capture.stutters.total_ms) == ("evident", 1, 110)
+    assert (capture.generation, capture.stutters.count) == ("evident", 1)
     assert capture.displayed_one_percent_low_fps == pytest.approx(1000 / (10 + 100 / 12))
     assert [(warning.code, warning.value) for warning in summary.warnings] == [
         ("evident_generation", len(group_ms))

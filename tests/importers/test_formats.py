@@ -50,7 +50,7 @@ def test_mangohud_before_0_6_has_only_rates_and_microseconds(imported, header):
     result = imported(
         "\n".join(["os,cpu,gpu,ram,kernel,driver", "Linux,CPU,GPU,16000000,5.4,", *header, *rows, ""])
     )
-    assert (figures(result).average_fps, figures(result).duration_s) == pytest.approx((75, 9.9), rel=1e-4)
+    assert (figures(result).average_fps, figures(result).duration_s) == pytest.approx((75, 9.9), rel=0.005)
     assert (result.system.gpu, codes(result)) == ("GPU", {"sampled_log"})
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from framepath import summarize
-from framepath.analysis.capture.summary import capture_time_s
+from framepath.analysis.capture.series import capture_time_s
 from framepath.errors import FramepathError
 from framepath.presentmon.presents import presents_in_ticks
 from framepath.reports.subject import subject_of

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from framepath import summarize
-from framepath.analysis.capture.summary import capture_series_ms, capture_time_s
+from framepath.analysis.capture.series import capture_series_ms, capture_time_s
 from framepath.errors import FramepathError, UsageError
 
 from support.captures import HEADERS, edited, renamed, simulate, table, text, with_generated_frames

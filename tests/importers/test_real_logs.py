@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from framepath import summarize
-from framepath.analysis.capture.summary import capture_series_ms, capture_time_s
+from framepath.analysis.capture.series import capture_series_ms, capture_time_s
 from framepath.presentmon.join import join_presents
 from framepath.presentmon.presents import presents_in_ticks
 from framepath.results.marks import MISSING

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framepath.analysis.capture.series import low_fps
 from framepath.analysis.capture.stutters import stutters_per_minute
-from framepath.analysis.capture.summary import low_fps
 from framepath.analysis.distribution import PERCENTILES, percentile, samples_needed
 from framepath.analysis.names import capitalized, series_name, time_phrase
 from framepath.analysis.run.performance import MEANINGS
@@ -39,6 +39,8 @@ class Unit(NamedTuple):
 MS = Unit("ms", "_ms", higher_is_better=False)
 FPS = Unit("FPS", "", higher_is_better=True)
 PER_MINUTE = Unit("a minute", "", higher_is_better=False)
+WATTS = Unit("W", "_w", higher_is_better=False)
+JOULES = Unit("J", "_j", higher_is_better=False)
 POINTS = Unit("points", "", higher_is_better=True)
 
 
@@ -186,6 +188,22 @@ class RateFigure(Figure):
         return reason and side_lacks(side, reason)
 
 
+class PowerFigure(RateFigure):
+    """Power, or energy a frame. Its `series` is a sensor."""
+
+    def read_by_block(self, samples: Samples) -> list[float]:
+        return (
+            samples.power_by_block(self.series, per_frame=self.unit is JOULES) if self.read(samples) else []
+        )
+
+    def samples_by_block_ms(self, samples: Samples) -> list[Floats]:
+        return []
+
+    def why_missing(self, samples: Samples, side: str) -> str | None:
+        logged = samples.result.capture and getattr(samples.result.capture.sensors, self.series)
+        return super().why_missing(samples, side) if logged else None
+
+
 def _groups(blocks: list[Floats], needed: int) -> list[Floats]:
     groups: list[Floats] = []
     pending: Floats = np.empty(0)
@@ -199,6 +217,8 @@ def _groups(blocks: list[Floats], needed: int) -> list[Floats]:
 
 # These are also read as frames a second, which is the inverse of a mean.
 FRAME_TIMES = ("combined", "frame_time")
+# Most frames have none, so its mean says more than its median.
+ANIMATION_ERROR = "animation_error"
 MAIN_TIMES = {
     *(f"{mode}.core_latency.{statistic}" for mode in LATENCY_MODES for statistic in ("p50", "p99")),
     "performance.gpu.p50",
@@ -211,7 +231,9 @@ def _times(mode: str, series: str, meaning: str) -> Iterator[Figure]:
     subject = capitalized(plain) if mode == "capture" else f"{MODES[mode].title} {plain}"
     for statistic in STATISTICS:
         key = f"{mode}.{series}.{statistic.key}"
-        usual = statistic in (MEDIAN, P99) or (statistic is MEAN and series in FRAME_TIMES)
+        usual = statistic in (MEDIAN, P99) or (
+            statistic is MEAN and series in (*FRAME_TIMES, ANIMATION_ERROR)
+        )
         yield Figure(
             key,
             f"{subject}, {statistic.name}",
@@ -231,6 +253,13 @@ def _rate(field: str, name: str, phrase: str, meaning: str, series: str, statist
     key = f"capture.{field}"
     return RateFigure(
         key, name, phrase, meaning, "capture", series, statistic, FPS, 1, main=True, field=field
+    )
+
+
+def _power(field: str, name: str, meaning: str, sensor: str, unit: Unit) -> Figure:
+    decimals = 1 if unit is WATTS else 3
+    return PowerFigure(
+        f"capture.{field}", name, name, meaning, "capture", sensor, MEAN, unit, decimals, field=field
     )
 
 
@@ -306,10 +335,24 @@ _TABLE = (
         RATE,
     ),
     STUTTERS,
+    _power("gpu_power_w", "GPU power", "The GPU's mean power.", "gpu_power_w", WATTS),
+    _power("cpu_power_w", "CPU power", "The CPU's mean power.", "cpu_power_w", WATTS),
+    _power(
+        "gpu_energy_per_frame_j",
+        "GPU energy a frame",
+        "The GPU's power over average FPS.",
+        "gpu_power_w",
+        JOULES,
+    ),
     *(f for series, meaning in CAPTURE_SERIES.items() for f in _times("capture", series, meaning)),
 )
 FIGURES = {figure.key: figure for figure in _TABLE}
-ALIASES = {"fps": "capture.average_fps"}
+ALIASES = {
+    "power": "capture.gpu_power_w",
+    "energy": "capture.gpu_energy_per_frame_j",
+    "animation_error": "capture.animation_error.mean",
+    "fps": "capture.average_fps",
+}
 
 
 def figures_of(kind: str, modes: Collection[str] = ()) -> list[Figure]:

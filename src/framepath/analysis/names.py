@@ -41,6 +41,15 @@ SERIES_NAMES = {
     "input_to_screen_time": "input latency",
     "click_to_screen_time": "click latency",
     "pc_latency": "PC latency",
+    "animation_error": "animation error",
+    "gpu_power_w": "GPU power",
+    "gpu_clock_mhz": "GPU clock",
+    "gpu_memory_clock_mhz": "GPU memory clock",
+    "gpu_temperature_c": "GPU temperature",
+    "gpu_load_percent": "GPU load",
+    "cpu_power_w": "CPU power",
+    "cpu_clock_mhz": "CPU clock",
+    "cpu_temperature_c": "CPU temperature",
 }
 STATISTIC_NAMES = {
     "p50": "typical",

@@ -6,15 +6,18 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from framepath.analysis.capture.summary import CaptureSummary, counted_ms, describe_capture
+from framepath.analysis.capture.series import counted_ms
+from framepath.analysis.capture.summary import CaptureSummary, describe_capture
 from framepath.analysis.distribution import present
 from framepath.analysis.run.game import frame_intervals_ms
 from framepath.analysis.run.performance import performance_blocks, unit_times_ms
 from framepath.analysis.run.score import Score, describe_score
 from framepath.analysis.run.timeline import Timeline, build_timeline
-from framepath.results.marks import Floats
+from framepath.results.capture import SAMPLED_COLUMN
+from framepath.results.marks import NS_PER_S, Floats
 from framepath.results.modes import PERFORMANCE
 from framepath.results.records import Block, Result
+from framepath.results.row_facts import reading, row_weights
 from framepath.results.stages import Stage
 
 # A capture has no blocks of its own, so it is cut into this many stretches.
@@ -45,8 +48,36 @@ class Samples:
 
     @property
     def generation(self) -> str | None:
-        """How a capture's frame generation is known, if it was on."""
-        return self.capture.capture.generation if self.capture else None
+        """How a capture's frame generation is known, if its log says so. A guess changes no comparison."""
+        generation = self.capture.capture.generation if self.capture else None
+        return None if generation == "evident" else generation
+
+    @property
+    def alternates(self) -> bool:
+        """A capture's frames are short and long in turn, so their median says little."""
+        return bool(self.capture and self.capture.capture.rhythm)
+
+    def power_by_block(self, sensor: str, *, per_frame: bool) -> list[float]:
+        """A capture's mean power in each of its stretches, in W, or its energy a frame, in J."""
+        tables = self.result.blocks[0].tables
+        watts, weights_ns = reading(tables, sensor), row_weights(tables["presents"])
+        if per_frame and SAMPLED_COLUMN in tables["presents"]:
+            return []
+        stretches = np.array_split(np.flatnonzero((weights_ns > 0) & ~np.isnan(watts)), self._stretches)
+        return [
+            float(
+                watts[rows]
+                @ weights_ns[rows]
+                / (len(rows) * NS_PER_S if per_frame else weights_ns[rows].sum())
+            )
+            for rows in stretches
+            if len(rows)
+        ]
+
+    @property
+    def _stretches(self) -> int:
+        frames = len(counted_ms(self.result, "frame_time"))
+        return min(max(frames // MIN_CAPTURE_BLOCK_FRAMES, 1), CAPTURE_BLOCKS)
 
     def by_block_ms(self, mode: str, series: str) -> list[Floats]:
         """An array for each block of that mode, in order, without the missing samples."""
@@ -68,6 +99,4 @@ class Samples:
             return [block.samples_ms(series) for block in self.timeline.of_mode(mode).by_block()]
         if self.result.kind != "capture":
             return []
-        frames = len(counted_ms(self.result, "frame_time"))
-        stretches = min(max(frames // MIN_CAPTURE_BLOCK_FRAMES, 1), CAPTURE_BLOCKS)
-        return np.array_split(counted_ms(self.result, series), stretches)
+        return np.array_split(counted_ms(self.result, series), self._stretches)

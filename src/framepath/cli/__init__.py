@@ -19,6 +19,7 @@ from framepath.cli import (
     run,
     selftest,
     show,
+    trim,
 )
 from framepath.cli.interrupts import catch_interrupts
 from framepath.errors import FramepathError
@@ -59,6 +60,7 @@ app.command("pacing")(pacing.pacing)
 app.command("report")(report.report)
 app.command("export")(export.export)
 app.command("import")(import_.import_capture)
+app.command("trim")(trim.trim)
 app.command("record")(record.record)
 app.command("doctor")(doctor.doctor)
 app.command("selftest")(selftest.selftest)

@@ -9,6 +9,10 @@ STREAMS_NAMED = 3
 NO_SCREEN_TIMES = "The log doesn't say when frames reached the screen."
 NO_SCREEN_STATES = "The log doesn't say which frames reached the screen."
 ONLY_SAMPLED = "The log holds a sample of the frames, not every one."
+NO_POWER = "The log doesn't record that power."
+POWER_OF_THE_WHOLE = (
+    "An older release imported it, and kept only the whole log's power. Import the log again."
+)
 SAMPLES_TOO_UNEVEN = "The log's sampled frames are too few or too uneven for an estimate."
 
 
@@ -16,11 +20,12 @@ SAMPLES_TOO_UNEVEN = "The log's sampled frames are too few or too uneven for an 
 def several_streams(capture: Capture, *, desktop: bool) -> Wording:
     """The log has other swap chains that may be the game's."""
     others = "; ".join(map(str, capture.other_streams[:STREAMS_NAMED]))
-    taken = "game" if any(other.rows > capture.rows for other in capture.other_streams) else "one"
+    more = capture.other_stream_count > len(capture.other_streams[:STREAMS_NAMED])
+    taken = "likeliest game" if capture.may_be_game else "one with the most frames"
     return Wording(
-        f"Of several swap chains, the {taken} with the most frames was taken: {capture}."
+        f"Of several swap chains, the {taken} was taken: {capture}."
         + (" That is the Windows desktop, not a game." if desktop else ""),
-        f"The log also holds {others}{' and more' if capture.other_stream_count > STREAMS_NAMED else ''}.",
+        f"The log also holds {others}{' and more' if more else ''}." if others else "",
         "If it is the wrong one, choose another.",
         ChooseStream(),
         capture.other_stream_count + 1,
@@ -38,13 +43,47 @@ def no_game(application: str | None, *, desktop: bool) -> Wording:
     )
 
 
+@warning(Severity.NOTE, rank=6)
+def swap_chain_replaced(swap_chains: int) -> Wording:
+    """The game's swap chains followed one another, and all of them count."""
+    return Wording(
+        f"The game drew to {swap_chains} swap chains, one after another, and all of them count.",
+        "It makes a new one when its resolution or window changes.",
+        "If a setting changed there, keep one side of it.",
+        Trim(),
+        swap_chains,
+    )
+
+
+@warning(Severity.CARE)
+def may_mix_programs() -> Wording:
+    """The log names no program, and no clock shows that its rows are those of one."""
+    return Wording(
+        "The log names no program, and nothing in it shows that its rows are one game's alone.",
+        "Its process columns were removed, and it has no clock that fits its frame times.",
+        "If other programs were drawing, import the original file.",
+    )
+
+
+@warning(Severity.CARE)
+def impossible_values(counts: dict[str, int]) -> Wording:
+    """Cells hold what can't be true, such as a latency of minutes. They are missing from the figures."""
+    total, where = sum(counts.values()), ", ".join(f"{count:,} of {name}" for name, count in counts.items())
+    return Wording(
+        f"Values that can't be true are left out: {where}.",
+        "The capture tool misread them, or the file was edited.",
+        "The figures come from the other values.",
+        value=total,
+    )
+
+
 @warning(Severity.CARE)
 def other_gpu() -> Wording:
     """The log names one GPU, kept under that key, but its sensors show that another drew."""
     return Wording(
         "The GPU that drew is unknown: the log names one GPU, but its sensors show another at work.",
         "FrameView names the first GPU, which on a laptop is the integrated one.",
-        "Import it again with FrameView_Summary.csv beside it, which names both.",
+        "FrameView_Summary.csv names both, if it lies beside the log and lists it under its present name.",
     )
 
 
@@ -72,13 +111,15 @@ def gaps(count: int) -> Wording:
 
 
 @warning(Severity.CARE)
-def lost_events(count: int) -> Wording:
-    """PresentMon says that it lost events."""
+def lost_events(events: int, buffers: int, presents: int) -> Wording:
+    """PresentMon says that it lost events, whole buffers of them, or presents."""
+    counts = {"event": events, "whole buffer": buffers, "present": presents}
+    lost = ", ".join(f"{count:,} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count)
     return Wording(
-        f"PresentMon lost {count:,} events, so frames may be absent or mistimed.",
+        f"PresentMon lost {lost}, so frames may be absent or mistimed.",
         "It could not keep up with Windows's trace, and a lost frame looks like a stutter.",
         "Close busy programs and other capture tools, and capture again.",
-        value=count,
+        value=events or buffers or presents,
     )
 
 
@@ -166,8 +207,8 @@ def why_chosen(capture: Capture) -> str:
     return {
         "only": "It is the log's only swap chain.",
         "option": f"It was asked for, of the log's {count} swap chains.",
-        "most_frames": f"It has the most frames, of the log's {count} swap chains."
-        if all(other.rows <= capture.rows for other in capture.other_streams)
-        else f"It is the game with the most frames, of the log's {count} swap chains.",
+        "most_frames": f"It is the likeliest game, by its name and frames, of the log's {count} swap chains."
+        if capture.may_be_game
+        else f"It has the most frames, of the log's {count} swap chains.",
         "only_game": f"It is the only game among the log's {count} swap chains.",
     }.get(capture.chosen_by, f"It is one of the log's {count} swap chains.")

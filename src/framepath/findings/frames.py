@@ -1,7 +1,29 @@
 """A game's frames."""
 
+from collections.abc import Sequence
+
 from framepath.actions import Trim
 from framepath.findings import Severity, Wording, warning
+
+BREAKS = {"loading": "a loading screen", "pause": "a pause", "menu": "an uncapped menu"}
+BREAKS_NAMED = 3
+
+
+@warning(Severity.CARE, rank=1)
+def not_all_play(breaks: Sequence[tuple[str, float, float]]) -> Wording:
+    """It seems to hold [a loading screen, a pause or an uncapped menu](captures.md#trimming)."""
+    named = [
+        f"{BREAKS[kind]} from {max(end_s - length_s, 0):,.1f} to {end_s:,.1f} s"
+        for kind, length_s, end_s in breaks[:BREAKS_NAMED]
+    ]
+    more = [f"{len(breaks) - BREAKS_NAMED} more"] if len(breaks) > BREAKS_NAMED else []
+    return Wording(
+        f"The figures count what looks like {' and '.join(named + more)}.",
+        "",
+        "If that was not play, keep the steady part alone.",
+        Trim(steady=True),
+        sum(length_s for _, length_s, _ in breaks),
+    )
 
 
 @warning(Severity.CARE)
@@ -75,24 +97,22 @@ def unlabelled_generation(multiplier: float) -> Wording:
 
 
 @warning(Severity.CARE)
-def evident_generation(period: int, *, any_displayed: bool) -> Wording:
+def evident_generation(period: int) -> Wording:
     """Frame generation is `evident`."""
     return Wording(
         f"Frame generation was probably on: short and long frames alternate, in groups of {period}.",
         "Generated frames are presented in bursts, and count in every figure.",
-        "Judge it by average FPS and the displayed lows, not by frame times or their lows."
-        if any_displayed
-        else "Judge it by average FPS: the log has no display times, and its lows overstate the unevenness.",
+        "No figure was changed for this guess. If it is right, the frame times overstate the unevenness.",
         value=period,
     )
 
 
 @warning(Severity.CARE)
 def uneven_pacing(period: int) -> Wording:
-    """Short and long frames alternate on the screen too."""
+    """Short and long frames alternate, with no evidence of generation."""
     return Wording(
-        f"Short and long frames alternate, in groups of {period}, on the screen too.",
-        "The frame rate doesn't divide the refresh rate, or frame generation is badly paced.",
+        f"Short and long frames alternate, in groups of {period}.",
+        "V-Sync, the desktop's compositor or the game's own pacing can do that.",
         "Judge it by average FPS and the lows, not by the median frame time.",
         value=period,
     )

@@ -57,6 +57,7 @@ class Arrays(Struct, rename="pascal"):
     pc_latency: Numbers = None
     gpu_active: Numbers = None
     cpu_active: Numbers = None
+    animation_error: Numbers = None
     present_mode: Numbers = None
     sync_interval: Numbers = None
     dropped: list[bool | None] | None = None
@@ -140,7 +141,9 @@ def _log(run: CapFrameXRun, info: Info, name: str, number: int | None) -> Log:
                 "paired. Import the original file."
             )
     columns = _columns(arrays, rows)
-    columns |= _sensors(run, np.cumsum(np.nan_to_num(columns["between_presents"])) / 1000)
+    columns |= _sensors(
+        run, np.cumsum(np.nan_to_num(columns["between_presents"]).clip(0, MAX_DURATION_MS)) / 1000
+    )
     system = System(
         cpu=shareable(info.processor),
         gpu=shareable(info.gpu),
@@ -175,20 +178,26 @@ def _columns(arrays: Arrays, rows: int) -> dict[str, Floats]:
     generated = np.array([any(word in kind for word in GENERATED_TYPES) for kind in types])
     columns = {
         "between_presents": frame_time_ms,
-        "pc_latency": durations_ms(arrays.pc_latency),
-        "gpu_busy": durations_ms(arrays.gpu_active),
-        "cpu_busy": durations_ms(arrays.cpu_active),
+        "pc_latency": numbers(arrays.pc_latency),
+        "gpu_busy": numbers(arrays.gpu_active),
+        "cpu_busy": numbers(arrays.cpu_active),
+        "animation_error": numbers(arrays.animation_error),
         "sync_interval": numbers(arrays.sync_interval),
         "mode": np.where(np.isin(mode, range(len(PRESENT_MODES))), mode, 0),
     }
+    as_logged = numbers(arrays.ms_until_displayed), numbers(arrays.ms_between_display_change)
     if _holds_v2_columns(frame_time_ms, until_ms, interval_ms):
         generated |= np.isnan(frame_time_ms) & ~np.isnan(until_ms)
         frame_time_ms[generated] = 0
-        columns |= {"display_latency": until_ms, "displayed_time": interval_ms}
+        columns |= {"display_latency": as_logged[0], "displayed_time": as_logged[1]}
     else:
         dropped = np.nan_to_num(numbers(arrays.dropped))
-        columns |= {"until_displayed": until_ms, "between_displays": interval_ms, "dropped": dropped}
+        columns |= {"until_displayed": as_logged[0], "between_displays": as_logged[1], "dropped": dropped}
     clock_ms = _clock_ms(numbers(arrays.time_in_seconds).clip(-1e9, 1e9) * 1000, frame_time_ms)
+    # The cells that can't be true go on to be counted.
+    columns["between_presents"] = np.where(
+        np.isnan(frame_time_ms), numbers(arrays.ms_between_presents), frame_time_ms
+    )
     return columns | {"clock": clock_ms, "generated": generated.astype(np.float64)}
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from framepath.importers.cells import IMPOSSIBLE
 from framepath.importers.columns import Dialect
 from framepath.importers.log import Log, gather, one_stream, resolution, shareable
 from framepath.importers.recorded import stated_time
@@ -21,7 +22,7 @@ TIMES = {
 # It has the first of these and never the second, which tells it from a PresentMon log that lost columns.
 SIGNS = {
     "until_rendered": ("MsUntilRenderComplete",),
-    "presentmon": ("TimeInSeconds", "Dropped", "MsBetweenDisplayChange", "MsInPresentAPI"),
+    "presentmon": ("TimeInSeconds", "TimeInMs", "Dropped", "MsBetweenDisplayChange", "MsInPresentAPI"),
 }
 MAX_FACTS_BYTES = 2**16
 # Its layer can pair a display with a much older present.
@@ -69,7 +70,7 @@ def read(rows: Rows, path: Path) -> Log:
     # The layer's own export, which has no MsActualPresent, copies the frame time into MsUntilDisplayed.
     if "between_displays" not in columns:
         del columns["until_displayed"]
-    until_ms[until_ms > MAX_UNTIL_DISPLAYED_MS] = np.nan
+    until_ms[until_ms > MAX_UNTIL_DISPLAYED_MS] = IMPOSSIBLE
     # A time of 0 means that the driver had no news yet, not that the frame was dropped.
     columns["dropped"] = np.full(len(frame_time_ms), np.nan)
     stated = read_facts(path.with_suffix(".json")) or SidecarFacts()

@@ -17,6 +17,8 @@ T = TypeVar("T")
 # PresentMon 1.x writes Error under Dropped for a present that it lost track of.
 NO_VALUE = ("", "NA", "N/A", "#N/A", "NAN", "-NAN(IND)", "ERROR")
 MAX_DURATION_MS = 3_600_000
+IMPOSSIBLE = np.inf
+"""What a reader puts in place of a cell that can't be true, so that it is counted and then made missing."""
 GROUP_MARKS = " '\u00a0\u202f\u2019"
 GENERATED_TYPES = ("xess", "afmf", "dlss", "fsr", "generated")
 
@@ -41,15 +43,19 @@ class Cells(NamedTuple):
             return np.full(self.rows, np.nan)
         return np.asarray(self._cast(role, pa.float64(), whole=role.endswith("_ticks")), np.float64)
 
-    def readings(self, role: str) -> Floats:
-        """As `numbers`, for a column whose unreadable cells are better done without than refused."""
+    def readings(self, role: str, *, grouped: bool = False) -> Floats:
+        """As `numbers`, for a column whose unreadable cells are better taken as impossible than refused.
+
+        `grouped` says that no value has three decimals after the wrong mark, so that 2,400 is 2400.
+        """
         with suppress(FramepathError):
             return self.numbers(role)
-        column = self.table[role]
-        numeric = pc.if_else(pc.match_substring_regex(column, r"^[-+\d.,eE ]+$"), column, None)
-        with suppress(FramepathError):
-            return self._replace(table=pa.table({role: numeric})).numbers(role)
-        return np.full(self.rows, np.nan)
+        column, mark = pc.utf8_trim_whitespace(self.table[role]), self.layout.decimal_mark
+        blank = pc.is_in(pc.ascii_upper(column), pa.array(NO_VALUE)).fill_null(False)
+        column = _pointed(_ungrouped(column, mark, whole=grouped), mark)
+        numeric = pc.match_substring_regex(column, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
+        column = pc.if_else(blank, None, pc.if_else(numeric, column, str(IMPOSSIBLE)))
+        return np.asarray(pc.cast(column, pa.float64()), np.float64)
 
     def integers(self, role: str) -> Ints:
         if role not in self:

@@ -40,13 +40,14 @@ NAMES = {
 }
 # Sensors have the names of their fields in results.capture.Sensors. FrameView's second GPU has `second_`.
 OPTIONAL_NAMES = {
+    "animation_error": ("MsAnimationError", "AnimationError"),
     "sync_interval": ("SyncInterval",),
     "resolution": ("Resolution",),
     "width": ("Width",),
     "height": ("Height",),
-    "events_lost": ("EtwEventsLost",),
-    "buffers_lost": ("EtwBuffersLost",),
-    "presents_lost": ("OverflowedPresents",),
+    "lost_events": ("EtwEventsLost",),
+    "lost_buffers": ("EtwBuffersLost",),
+    "lost_presents": ("OverflowedPresents",),
     "gpu_power_w": ("GPUPower", "GPUPower[W]", "PCAT Power Total(W)"),
     "nvidia_power_w": ("NV Pwr(W) (API)", "NV-Total-USBCPwr(W) (API)"),
     "amd_power_w": ("AMDPwr(W) (API)",),
@@ -78,8 +79,6 @@ DURATIONS = (
     "click_to_screen",
     "pc_latency",
 )
-# PresentMon's own count of what it lost, with --track_etw_status.
-LOSSES = ("events_lost", "buffers_lost", "presents_lost")
 
 
 class Dialect(NamedTuple):
@@ -96,15 +95,20 @@ class Dialect(NamedTuple):
     """For lines with no header: how many come before the rows, and what the header would have been."""
 
 
-def _lacks(roles: Set[str]) -> str | None:
+def _lacks_frame_times(roles: Set[str]) -> str | None:
     if "between_presents" not in roles and not {"cpu_busy", "cpu_wait"} <= roles:
         return "MsBetweenPresents, nor both CPUBusy and CPUWait, so it has no frame times"
-    if roles.isdisjoint(IDENTITY):
-        return "Application, ProcessID or SwapChainAddress, so its programs can't be told apart"
     return None
 
 
+def _lacks(roles: Set[str]) -> str | None:
+    unnamed = "Application, ProcessID or SwapChainAddress, so its programs can't be told apart"
+    return _lacks_frame_times(roles) or (unnamed if roles.isdisjoint(IDENTITY) else None)
+
+
 PRESENTMON = Dialect(NAMES, _lacks, OPTIONAL_NAMES)
+PICKED_COLUMNS = Dialect(NAMES, _lacks_frame_times, OPTIONAL_NAMES)
+"""Some columns of one program's rows, as a script or a spreadsheet leaves them."""
 
 
 def key(name: str) -> str:

@@ -9,7 +9,7 @@ import webencodings
 
 from framepath.errors import FramepathError
 from framepath.importers import capframex_json, capframex_linux, mangohud, presentmon_csv
-from framepath.importers.columns import PRESENTMON
+from framepath.importers.columns import PICKED_COLUMNS, PRESENTMON
 from framepath.importers.layout import WHAT_TO_GIVE
 from framepath.importers.log import SHORTEN, Log
 from framepath.importers.rows import Rows
@@ -19,6 +19,7 @@ CSV_READERS = (
     (PRESENTMON, presentmon_csv.read),
     (mangohud.DIALECT, mangohud.read),
     (capframex_linux.DIALECT, capframex_linux.read),
+    (PICKED_COLUMNS, presentmon_csv.read),
 )
 SUFFIXES = (".csv", ".json", ".tsv", ".txt")
 """Of the files that are tried in a folder."""

@@ -4,11 +4,12 @@ import numpy as np
 
 from framepath.errors import FramepathError
 from framepath.importers.cells import MAX_DURATION_MS
-from framepath.importers.clock import fit_clock
+from framepath.importers.clock import Fit, fit_clock
 from framepath.importers.columns import DURATIONS
 from framepath.importers.display import Screen, looking_ahead, looking_back
-from framepath.results.capture import CAPTURE_SERIES
-from framepath.results.marks import MISSING, NS_PER_MS, Floats, Ints, Mask, Table
+from framepath.importers.impossible import SLACK_MS, outlasting
+from framepath.results.capture import CAPTURE_SERIES, CAPTURE_TABLES, SAMPLED_COLUMN
+from framepath.results.marks import MISSING, NS_PER_MS, Floats, Ints, Mask, Table, empty_table
 
 # The series that every column set states as they are, and their roles.
 STATED = {
@@ -18,6 +19,12 @@ STATED = {
     "input_to_screen_time": "input_to_screen",
     "click_to_screen_time": "click_to_screen",
     "pc_latency": "pc_latency",
+}
+# The series that each role's impossible cells are counted under.
+SERIES_OF = {role: series for series, role in STATED.items()} | {
+    **dict.fromkeys(("between_presents", "cpu_wait"), "frame_time"),
+    **dict.fromkeys(("between_displays", "displayed_time"), "display_interval"),
+    **dict.fromkeys(("until_displayed", "display_latency"), "present_to_screen_time"),
 }
 MAX_CLOCK = 2.0**63
 MS_PER_DAY = 86_400_000
@@ -29,17 +36,21 @@ class Frames:
 
     def __init__(self, columns: dict[str, Floats], clock_role: str | None, name: str) -> None:
         self.columns, self.name, self.clock_role = columns, name, clock_role or ""
-        for role in columns.keys() & DURATIONS:
-            # PresentMon writes 0 for what it doesn't know. A wait of 0 is real: it sees only DirectX's.
-            values_ms = columns[role]
-            too_small = values_ms < 0 if role == "cpu_wait" else values_ms <= 0
-            values_ms[too_small | (values_ms > MAX_DURATION_MS)] = np.nan
         columns["clock"][np.abs(columns["clock"]) > MAX_CLOCK] = np.nan
         self.was_sorted = bool((np.diff(columns["clock"][self.own]) < 0).any())
         if self.was_sorted:
             order = np.argsort(columns["clock"], kind="stable")
             for role, values in columns.items():
                 columns[role] = values[order]
+        self.impossible: dict[str, Mask] = {}
+        """By series, the rows with a cell that can't be true."""
+        self.clock_agrees = False
+        for role in columns.keys() & DURATIONS:
+            values_ms = columns[role]
+            self._rule_out(role, (values_ms < 0) | (values_ms > MAX_DURATION_MS))
+            # PresentMon writes 0 for what it doesn't know. A wait of 0 is real: it sees only DirectX's.
+            if role != "cpu_wait":
+                values_ms[values_ms == 0] = np.nan
         columns["generated"][self._extra_displays()] = 1
 
     def __getitem__(self, role: str) -> Floats:
@@ -59,16 +70,46 @@ class Frames:
         frame_time_ms[own], own_time_ms, after_gap[own], contradicted[own] = self._pace()
         next_own = np.minimum(np.cumsum(own) - own, len(own_time_ms) - 1)
         displayed, to_screen_ms, display_interval_ms, early = self._screen(own_time_ms[next_own])
+        if (untimed := self.impossible.get("present_to_screen_time")) is not None:
+            displayed[untimed & (displayed == 0) & (self["dropped"] != 1)] = MISSING
         table = {"time_ns": to_ns(own_time_ms[next_own])}
         derived_ms = {"frame_time": frame_time_ms, "present_to_screen_time": to_screen_ms}
         for series in CAPTURE_SERIES:
             if series == "display_interval":
                 table[f"{series}_ns"] = to_ns(np.where(displayed == 0, np.nan, display_interval_ms))
+            elif series == "animation_error":
+                table[f"{series}_ns"] = self._animation_error_ns()
             else:
                 values_ms = derived_ms[series] if series in derived_ms else self[STATED[series]]
                 table[f"{series}_ns"] = to_ns(np.where(own & (values_ms > 0), values_ms, np.nan))
         faults = {"gaps": after_gap, "contradicted_rows": contradicted, "early_screen_times": early}
-        return table | {"displayed": displayed, "generated": (~own).astype(np.int64)}, faults
+        table |= {"displayed": displayed, "generated": (~own).astype(np.int64)}
+        for series in CAPTURE_SERIES.keys() - {"frame_time"}:
+            table[f"{series}_ns"][self._count(series, outlasting(table, series))] = MISSING
+        return table, faults
+
+    def samples(self) -> tuple[Table, dict[str, Mask]]:
+        """As `table`, for a log that has a row every so often."""
+        clock_ms = self["clock"]
+        table = empty_table(CAPTURE_TABLES["presents"], len(clock_ms))
+        return table | {
+            "time_ns": to_ns(clock_ms - clock_ms[0]),
+            SAMPLED_COLUMN: to_ns(self["between_presents"]),
+        }, {}
+
+    def _count(self, series: str, rows: Mask) -> Mask:
+        if rows.any():
+            self.impossible[series] = self.impossible.get(series, rows) | rows
+        return rows
+
+    def _rule_out(self, role: str, rows: Mask) -> None:
+        self.columns[role][self._count(SERIES_OF[role], rows)] = np.nan
+
+    def _animation_error_ns(self) -> Ints:
+        """An error of 0 is real, unless the column holds nothing else."""
+        error_ms = np.abs(self["animation_error"])
+        error_ms[self._count("animation_error", error_ms > MAX_DURATION_MS) | ~self.own] = np.nan
+        return to_ns(error_ms if (error_ms > 0).any() else np.full(len(error_ms), np.nan))
 
     def _screen(self, time_ms: Floats) -> Screen:
         if "display_latency" in self.columns and "until_displayed" not in self.columns:
@@ -81,16 +122,35 @@ class Frames:
         dropped = self.columns.get("dropped")
         return looking_back(self["until_displayed"], self["between_displays"], dropped, time_ms)
 
-    def _pace(self) -> tuple[Floats, Floats, Mask, Mask]:
-        """The game's own rows: frame times, times, which follow a gap, and which contradict the clock."""
+    def _fit(self) -> tuple[Floats, Floats, Fit]:
+        """The game's own rows: their frame times and clock steps as stated, and how those fit."""
         own, stated = self.own, "between_presents" in self.columns
         busy_ms, wait_ms = self["cpu_busy"][own], self["cpu_wait"][own]
         frame_time_ms = (
             self._between_own_presents() if stated else np.append(np.nan, wait_ms[:-1] + busy_ms[1:])
         )
         steps_ms = (busy_ms + wait_ms)[:-1] if self.clock_role.startswith("cpu_start") else frame_time_ms[1:]
+        clock, in_ticks = self["clock"][own], self.clock_role.endswith("_ticks")
+        fit = fit_clock(clock, steps_ms, in_ticks=in_ticks)
+        if fit.impossible and fit.agrees:
+            # A few wild cells are no reason to refuse the rows that do fit.
+            mended = fit_clock(clock, steps_ms + fit.surplus_ms, in_ticks=in_ticks)
+            fit = fit._replace(impossible=mended.impossible)
+        return frame_time_ms, steps_ms, fit
+
+    def _pace(self) -> tuple[Floats, Floats, Mask, Mask]:
+        """The game's own rows: frame times, times, which follow a gap, and which contradict the clock."""
+        own, stated = self.own, "between_presents" in self.columns
         clock = self["clock"][own]
-        fit = fit_clock(clock, steps_ms, in_ticks=self.clock_role.endswith("_ticks"))
+        frame_time_ms, steps_ms, fit = self._fit()
+        if self.clock_role.startswith("cpu_start") and fit.agrees and (fit.surplus_ms < -SLACK_MS).any():
+            # The part of a step that is far longer than the whole would spoil the frame before it too.
+            passed_ms = np.full(len(own), np.inf)
+            passed_ms[np.flatnonzero(own)[:-1]] = steps_ms + fit.surplus_ms
+            for role in "cpu_busy", "cpu_wait":
+                self._rule_out(role, self[role] > passed_ms + SLACK_MS)
+            frame_time_ms, steps_ms, fit = self._fit()
+        self.clock_agrees = fit.agrees
         if self.was_sorted and not fit.agrees:
             raise FramepathError(
                 f"{self.name} has rows that are not in time order, and no order fits their intervals. "

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from framepath.errors import FramepathError
-from framepath.importers.cells import MAX_DURATION_MS, Cells
+from framepath.importers.cells import IMPOSSIBLE, MAX_DURATION_MS, Cells
 from framepath.importers.clock import IMPOSSIBLE_RATIO, steadied_ms
 from framepath.importers.columns import Dialect, key
 from framepath.importers.layout import Layout, fields, is_blank
@@ -38,6 +38,9 @@ KB_PER_GIB = 2**20
 MAX_ELAPSED_MS = 1e10
 SAMPLED_STEP_RATIO = 1.2
 STALE_FIRST_FRAME_RATIO = 10
+# A row is written a little after its frame. A sample may be of a frame that began before the log did.
+LATE_ROW_MS, EARLY_SAMPLE_MS = 1000, 10_000
+MAX_IMPOSSIBLE_SHARE = 0.1
 
 
 def _lacks(roles: Set[str]) -> str | None:
@@ -65,6 +68,7 @@ def read(rows: Rows, path: Path) -> Log:
         raise FramepathError(f"{rows.name} has under two rows with a value for elapsed. Log for longer.")
     order = timed[np.argsort(columns["elapsed_ticks"][timed], kind="stable")]
     columns = {role: values[order] for role, values in columns.items()}
+    logged = np.nan_to_num(columns.get("frametime", columns["fps"])) != 0
     fps, elapsed = _within(columns.pop("fps"), 1000 / MAX_DURATION_MS, 1e9), columns.pop("elapsed_ticks")
     if "frametime" in columns:
         clock_ms, frame_time_ms = (
@@ -73,11 +77,16 @@ def read(rows: Rows, path: Path) -> Log:
         )
     else:
         clock_ms, frame_time_ms = elapsed / US_PER_MS, 1000 / fps
+    frame_time_ms[1:][frame_time_ms[1:] > clock_ms[1:] - clock_ms[0] + EARLY_SAMPLE_MS] = np.nan
+    impossible = logged & np.isnan(frame_time_ms)
     facts = Capture(log_format="mangohud", cut_last_row=rows.cut_last_row)
     # Without `frametime`, even a row a frame holds only a smoothed rate.
     if "frametime" not in rows.layout.positions or _is_sampled(np.diff(clock_ms), frame_time_ms[1:]):
         facts = replace(facts, sample_interval_ms=round(float(np.median(np.diff(clock_ms))), 3))
     else:
+        too_long = np.append(False, frame_time_ms[1:] > np.diff(clock_ms) + LATE_ROW_MS)
+        if too_long.mean() <= MAX_IMPOSSIBLE_SHARE:
+            frame_time_ms[too_long], impossible[too_long] = np.nan, True
         _check_one_window(clock_ms, frame_time_ms, rows.name)
         # While its overlay is hidden it times no frames, so the first can span all of that while.
         if frame_time_ms[0] > max(clock_ms[0], STALE_FIRST_FRAME_RATIO * float(np.nanmedian(frame_time_ms))):
@@ -85,13 +94,13 @@ def read(rows: Rows, path: Path) -> Log:
         clock_ms = steadied_ms(clock_ms, frame_time_ms)
     named = FILE_NAME.match(path.stem)
     program = named[1] if named and named[1] != NOT_THE_GAME else None
-    columns |= {"between_presents": frame_time_ms, "clock": clock_ms}
+    columns |= {"between_presents": np.where(impossible, IMPOSSIBLE, frame_time_ms), "clock": clock_ms}
     return one_stream(columns, program, _system(rows.layout), facts)
 
 
 def _columns_of(cells: Cells) -> dict[str, Floats]:
     numbers = {role: cells.numbers(role) for role in NAMES if role in cells}
-    return numbers | {role: cells.readings(role) for role in SENSORS if role in cells}
+    return numbers | {role: cells.readings(role, grouped=True) for role in SENSORS if role in cells}
 
 
 def _within(values: Floats, least: float, most: float) -> Floats:

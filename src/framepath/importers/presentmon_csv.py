@@ -1,5 +1,6 @@
 """The CSV of PresentMon and its capture app, OCAT, CapFrameX and FrameView, with many programs' rows."""
 
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -8,11 +9,12 @@ from msgspec.structs import replace
 
 from framepath.errors import FramepathError
 from framepath.importers.cells import Cells
-from framepath.importers.columns import CLOCKS, DURATIONS, LOSSES, OPTIONAL_NAMES, key
+from framepath.importers.columns import CLOCKS, DURATIONS, IDENTITY, OPTIONAL_NAMES, key
 from framepath.importers.layout import Layout
 from framepath.importers.log import SHORTEN, Log, gather, program_name, resolution, shareable
 from framepath.importers.recorded import stated_time
-from framepath.importers.rows import Rows
+from framepath.importers.rows import LOSSES, Rows
+from framepath.importers.sensors import ROLES as SENSORS
 from framepath.results.capture import Capture, Stream
 from framepath.results.machine import System
 from framepath.results.marks import MISSING, Floats, Ints
@@ -36,15 +38,17 @@ def read(rows: Rows, _path: Path) -> Log:
     counts = np.bincount(columns["stream"].astype(np.int64)).tolist()
     streams = [replace(stream, rows=count) for stream, count in zip(log.streams, counts, strict=True)]
     # The counters run on through the log, and belong to no one program.
-    counters = [np.nan_to_num(columns.pop(role)).clip(0, 1e12) for role in LOSSES if role in columns]
+    counters = {role: np.nan_to_num(columns.pop(role), posinf=0) for role in LOSSES if role in columns}
+    losses = rows.losses | Counter({role: int(values.max()) for role, values in counters.items()})
     stated = _stated_facts(rows.layout)
     facts = Capture(
         log_format="presentmon",
         cut_last_row=rows.cut_last_row,
-        lost_events=min(max(rows.lost_events, sum(int(counter.max()) for counter in counters)), 2**53),
+        may_mix_programs=rows.layout.positions.keys().isdisjoint(IDENTITY),
         resolution=resolution(stated.get("resolution") or stated.get("resolutioninfo")),
         recorded=stated_time(f"{stated.get('creationdate')}T{stated.get('creationtime')}"),
     )
+    facts = replace(facts, **{role: min(count, 2**53) for role, count in losses.items()})
     hardware = {
         field: value
         for field, names in HARDWARE.items()
@@ -76,7 +80,7 @@ class _Collector:
 
     def columns_of(self, cells: Cells) -> dict[str, Floats]:
         batch = {role: cells.numbers(role) for role in NUMBERS if role in cells}
-        batch |= {role: cells.readings(role) for role in READINGS if role in cells}
+        batch |= {role: cells.readings(role, grouped=role in SENSORS) for role in READINGS if role in cells}
         if "resolution" in cells:
             sizes, size_index = cells.labels("resolution", _width_and_height)
             batch["width"], batch["height"] = np.array(sizes)[size_index].T

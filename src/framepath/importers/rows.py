@@ -4,6 +4,7 @@ import csv
 import functools
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
@@ -19,7 +20,16 @@ from framepath.importers.layout import MAX_LINE_CHARS, fields, find_layout, is_b
 BATCH_CHARS = 2**22
 # What PresentMon prints between its rows, where both went to one file.
 MESSAGE = re.compile(r"\n(?:warning: |\[ETW Status\]|St(?:arted|opped) recording)[^\n]*")
-LOSS = re.compile(r"(\d{1,15}) (?:ETW (?:events|buffers) were lost|overflowed present events)")
+# By the field of Capture that counts each.
+LOSSES = {
+    "lost_events": re.compile(r"(\d{1,15}) ETW events were lost"),
+    "lost_buffers": re.compile(r"(\d{1,15}) ETW buffers were lost"),
+    "lost_presents": re.compile(r"(\d{1,15}) overflowed present events"),
+}
+
+
+def losses_in(messages: str) -> dict[str, int]:
+    return {field: sum(map(int, pattern.findall(messages))) for field, pattern in LOSSES.items()}
 
 
 class Rows:
@@ -36,7 +46,7 @@ class Rows:
         self._opening = self._read().removeprefix("\ufeff")
         self.layout = find_layout(self._opening, name, dialects)
         self.cut_last_row = False
-        self.lost_events = 0
+        self.losses = Counter[str]()
 
     def __iter__(self) -> Iterator[Cells]:
         for batch, first_line in self._batches():
@@ -63,7 +73,7 @@ class Rows:
 
     def _without_messages(self, batch: str) -> str:
         def blank(message: re.Match[str]) -> str:
-            self.lost_events += sum(map(int, LOSS.findall(message[0])))
+            self.losses.update(losses_in(message[0]))
             return "\n"
 
         return MESSAGE.sub(blank, f"\n{batch}")[1:]

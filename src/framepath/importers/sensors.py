@@ -15,9 +15,11 @@ import numpy as np
 
 from framepath.importers.log import shareable
 from framepath.results.capture import Sensors
-from framepath.results.marks import Floats
+from framepath.results.marks import Floats, Mask
+from framepath.results.row_facts import mean_reading
 
-MAX_READING = 100_000
+# The most that a sensor can read, by the end of its name. Memory clocks may be given as data rates.
+MAX_READINGS = {"_power_w": 2500, "_memory_clock_mhz": 50_000, "_mhz": 10_000, "_c": 150, "_percent": 110}
 IDLE_PERCENT = 10
 MAX_SUMMARY_BYTES, MAX_SUMMARIES = 2**24, 20
 NAME_BY_POWER = {"nvidia_power_w": "(?i)nvidia|geforce|quadro|rtx", "amd_power_w": "(?i)amd|radeon"}
@@ -28,47 +30,63 @@ ROLES = (*Sensors.__struct_fields__, *NAME_BY_POWER, *(f"second_{field}" for fie
 class Hardware(NamedTuple):
     gpu: str | None
     other_gpu: str | None
-    sensors: Sensors
+    roles: dict[str, str]
+    """For each field of Sensors that the log has, the column that holds it."""
+
+
+def rule_out_readings(columns: dict[str, Floats]) -> dict[str, Mask]:
+    """Makes what is no reading NaN, in place. Gives, by role, the rows whose reading can't be true."""
+    impossible = {}
+    for role in columns.keys() & ROLES:
+        values, most = columns[role], next(most for end, most in MAX_READINGS.items() if role.endswith(end))
+        impossible[role] = (values > most) | ((values < 0) & (values != -1))
+        # Tools write 0 or -1 for a sensor that they can't read.
+        values[impossible[role] | ((values < 0) if role.endswith("_percent") else (values <= 0))] = np.nan
+        if not (values > 0).any():
+            values[:] = np.nan
+    return impossible
 
 
 def hardware_used(columns: dict[str, Floats], weights: Floats, named: str | None, log: Path) -> Hardware:
-    """`weights` is the time that each row stands for: slow frames have fewer rows, and last as long."""
+    """`weights` is the time that each row stands for."""
     means = {
-        role: mean
-        for role in ROLES
-        if role in columns and (mean := _mean(columns[role], weights, zero_is_real="percent" in role))
+        role: mean for role in ROLES if role in columns and (mean := mean_reading(columns[role], weights))
     }
-    second = means.get("second_gpu_load_percent", 0) > means.get("gpu_load_percent", 0)
-    readings = {field: means.get(field) for field in Sensors.__struct_fields__}
-    if second:
-        readings |= {field: means.get(f"second_{field}") for field in GPU_FIELDS if field != "gpu_power_w"}
+    roles = {field: field for field in Sensors.__struct_fields__}
+    if second := means.get("second_gpu_load_percent", 0) > means.get("gpu_load_percent", 0):
+        roles |= {field: f"second_{field}" for field in GPU_FIELDS if field != "gpu_power_w"}
     gpu = named
     if power := max(NAME_BY_POWER.keys() & means, key=means.__getitem__, default=None):
-        readings["gpu_power_w"] = readings["gpu_power_w"] or means[power]
+        roles["gpu_power_w"] = "gpu_power_w" if "gpu_power_w" in means else power
         if named and not re.search(NAME_BY_POWER[power], named):
-            if (readings["gpu_load_percent"] or 0) < IDLE_PERCENT and "gpu_load_percent" in columns:
+            if means.get(roles["gpu_load_percent"], 0) < IDLE_PERCENT and "gpu_load_percent" in columns:
                 # The named GPU drew, and the sensors are those of one that slept.
-                return Hardware(named, None, Sensors(**readings | dict.fromkeys(GPU_FIELDS)))
-            gpu = next((name for name in _summary_gpus(log) if re.search(NAME_BY_POWER[power], name)), None)
+                return Hardware(
+                    named, None, {role: role for role in roles.keys() - GPU_FIELDS if role in columns}
+                )
+            gpus = _summary_gpus(log, named)
+            gpu = next((name for name in gpus if re.search(NAME_BY_POWER[power], name)), None)
     if second and gpu == named:
-        gpu = next(iter(_summary_gpus(log)[1:]), None)
-    return Hardware(gpu, None if gpu == named else named, Sensors(**readings))
+        gpu = next(iter(_summary_gpus(log, named)[1:]), None)
+    roles = {field: role for field, role in roles.items() if role in columns}
+    return Hardware(gpu, None if gpu == named else named, roles)
 
 
-def _mean(values: Floats, weights: Floats, *, zero_is_real: bool) -> float | None:
-    """Tools write 0 for a sensor that they can't read."""
-    known = ((values >= 0) if zero_is_real else (values > 0)) & (values < MAX_READING) & (weights > 0)
-    return round(float(np.average(values[known], weights=weights[known])), 3) if known.any() else None
+def _summary_gpus(log: Path, named: str | None) -> list[str]:
+    """The adapters that a summary beside the log lists for it.
 
-
-def _summary_gpus(log: Path) -> list[str]:
-    """The adapters that a summary beside the log lists for it."""
+    For a log that was renamed, they are those of every row that begins with its GPU, if these all agree.
+    """
+    alike: set[tuple[str, ...]] = set()
     with suppress(OSError, csv.Error):
         for summary in islice(log.parent.glob("*FrameView_Summary.csv"), MAX_SUMMARIES):
             if not summary.is_file() or summary.stat().st_size > MAX_SUMMARY_BYTES:
                 continue
             with summary.open(encoding="utf-8-sig", errors="replace", newline="") as text:
                 for row in csv.DictReader(text):
+                    gpus = [name for column in ("GPU0", "GPU1") if (name := shareable(row.get(column)))]
                     if (row.get("Log Name") or "").strip().casefold() == log.name.casefold():
-                        return [name for column in ("GPU0", "GPU1") if (name := shareable(row.get(column)))]
-    return []
+                        return gpus
+                    if gpus[:1] == [named]:
+                        alike.add(tuple(gpus))
+    return list(alike.pop()) if len(alike) == 1 else []

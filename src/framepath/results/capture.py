@@ -1,5 +1,6 @@
 """What an imported capture holds: one block of mode `capture`, a row for each frame of one swap chain."""
 
+import re
 from typing import Annotated, TypeAlias
 
 from msgspec import Meta, Struct
@@ -15,6 +16,7 @@ CAPTURE_SERIES = {
     "input_to_screen_time": "From a keyboard or mouse event until its frame reached the screen.",
     "click_to_screen_time": "From a mouse click until its frame reached the screen.",
     "pc_latency": "From input to the screen, by the game's own latency markers.",
+    "animation_error": "How far the game's step in time is from the frame's step on the screen.",
 }
 
 # `time_ns` counts from the swap chain's first row in the log, before any trimming. `displayed` is 1, 0 or
@@ -37,22 +39,32 @@ NOT_GAMES = frozenset(
         *("nvidia overlay", "nvidia share", "radeonsoftware"),
     )
 )
+# Names that suggest an overlay, an upscaler or a launcher. A game may have one too, so these only come last.
+COMPANION = re.compile(
+    r"(?i)overlay|upscal|lossless|magpie|launcher|webhelper|overwolf|crosshair|wallpaper|streamlabs|^medal\.exe"
+)
 
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**53)]
 Seconds: TypeAlias = Annotated[float, Meta(ge=0)]
 
 
 class Stream(Struct, kw_only=True, frozen=True):
-    """One swap chain of one process."""
+    """One swap chain of one process, with any that took its place."""
 
     application: str | None = None
     process_id: int | None = None
     swap_chain: str | None = None
     rows: Count = 0
+    swap_chains: Count = 1
+    """More than one where the program replaced its swap chain. `swap_chain` is then the busiest."""
 
     @property
     def may_be_game(self) -> bool:
         return (self.application or "").casefold() not in NOT_GAMES
+
+    @property
+    def is_companion(self) -> bool:
+        return bool(COMPANION.search(self.application or ""))
 
     def __str__(self) -> str:
         process = "" if self.process_id is None else f"PID {self.process_id}"
@@ -80,10 +92,17 @@ class Capture(Stream, kw_only=True, frozen=True):
     chosen_by: str = "only"
     """`only`, `option`, `most_frames`, or `only_game` where the others are all in NOT_GAMES."""
     other_streams: list[Stream] = []
-    """The busiest of those that were left out."""
+    """The busiest of those that were left out and could be the game. Results get shared, so no others."""
     other_stream_count: Count = 0
     from_s: Seconds | None = None
     to_s: Seconds | None = None
+    cuts_s: list[tuple[Seconds, Seconds]] = []
+    """Stretches between those two that are left out."""
+    steady_only: bool = False
+    """It was trimmed to its steady part."""
+    imported_from_s: Seconds | None = None
+    imported_to_s: Seconds | None = None
+    """The range beyond which a release before 1.2 kept nothing, noted at its first trim."""
     present_modes: dict[str, Count] = {}
     generation_multiplier: float | None = None
     """FrameView's largest. It doesn't say which of its rows were generated."""
@@ -108,7 +127,13 @@ class Capture(Stream, kw_only=True, frozen=True):
     early_screen_times: Count = 0
     """Frames said to reach the screen before an earlier frame did. The intervals around them were mended."""
     lost_events: Count = 0
-    """Events, buffers and presents that PresentMon itself says it lost."""
+    lost_buffers: Count = 0
+    lost_presents: Count = 0
+    """What PresentMon itself says it lost. Before 1.2, `lost_events` was the sum of the three."""
+    impossible_values: dict[str, Count] = {}
+    """By series or sensor, the cells that can't be true. They are missing."""
+    may_mix_programs: bool = False
+    """The log names no program, and has no clock to show that its rows are those of one."""
     stated_rows: Count | None = None
     stated_s: Seconds | None = None
     """What the log's own facts say that it holds, where its rows fall short of that."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framepath.analysis.capture.summary import counted_ms, describe_capture
+from framepath.analysis.capture.series import counted_ms
+from framepath.analysis.capture.summary import describe_capture
 from framepath.analysis.distribution import present
 from framepath.errors import FramepathError
 from framepath.results.file import SUFFIX

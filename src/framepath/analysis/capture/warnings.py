@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from framepath.analysis.capture.figures import CaptureFigures
 from framepath.analysis.distribution import samples_needed
+from framepath.analysis.names import series_name
 from framepath.findings import Finding, frames
 from framepath.findings import capture as log
 from framepath.results.capture import Capture
@@ -16,13 +17,12 @@ MOSTLY = 0.5
 MIN_MODE_SHARE = 0.05
 
 
-def warnings_of(result: Result, figures: CaptureFigures, period: int | None) -> list[Finding]:
-    """`period` is the length of the rhythm in its frame times, if they have one."""
+def warnings_of(result: Result, figures: CaptureFigures) -> list[Finding]:
     return [
         *_about_the_choice(figures, result.system.gpu),
         *_about_the_rows(figures),
         *_about_the_frames(figures, result),
-        *_about_generation(figures, period),
+        *_about_generation(figures),
     ]
 
 
@@ -33,6 +33,10 @@ def _about_the_choice(capture: Capture, gpu: str | None) -> Iterator[Finding]:
     has_game = any(one.may_be_game for one in [capture, *capture.other_streams])
     if capture.chosen_by != "option" and not has_game:
         yield log.no_game(capture.application, desktop=desktop)
+    if capture.swap_chains > 1:
+        yield log.swap_chain_replaced(capture.swap_chains)
+    if capture.may_mix_programs:
+        yield log.may_mix_programs()
     if capture.other_gpu and not gpu:
         yield log.other_gpu()
 
@@ -42,8 +46,10 @@ def _about_the_rows(capture: Capture) -> Iterator[Finding]:
         yield log.cut_last_row()
     if capture.gaps:
         yield log.gaps(capture.gaps)
-    if capture.lost_events:
-        yield log.lost_events(capture.lost_events)
+    if capture.lost_events or capture.lost_buffers or capture.lost_presents:
+        yield log.lost_events(capture.lost_events, capture.lost_buffers, capture.lost_presents)
+    if counts := capture.impossible_values:
+        yield log.impossible_values({series_name(column): count for column, count in counts.items()})
     if stated := capture.stated_rows or capture.stated_s:
         yield log.incomplete_log(stated, in_frames=bool(capture.stated_rows))
     if capture.sample_interval_ms is not None:
@@ -62,7 +68,9 @@ def _about_the_frames(figures: CaptureFigures, result: Result) -> Iterator[Findi
     frame_time = figures.series["frame_time"]
     if frame_time.count < samples_needed(99) and figures.frames is not None:
         yield frames.few_frames(frame_time.count)
-    if (longest_ms := frame_time.max_ms or 0) >= LONG_FRAME_MS:
+    if figures.breaks:
+        yield frames.not_all_play([(one.kind, one.length_s, one.to_s) for one in figures.breaks])
+    elif (longest_ms := frame_time.max_ms or 0) >= LONG_FRAME_MS and not figures.steady_only:
         yield frames.long_frame(longest_ms)
     if (share := figures.not_displayed_share or 0) > MOSTLY:
         yield frames.mostly_undisplayed(share, any_displayed=bool(figures.displayed_fps))
@@ -72,12 +80,13 @@ def _about_the_frames(figures: CaptureFigures, result: Result) -> Iterator[Findi
         yield frames.present_mode_changed(len(usual))
 
 
-def _about_generation(figures: CaptureFigures, period: int | None) -> Iterator[Finding]:
+def _about_generation(figures: CaptureFigures) -> Iterator[Finding]:
+    period = figures.rhythm
     if figures.generation == "marked":
         yield frames.generated_frames(figures.generated_frames)
     elif figures.generation == "stated" and figures.generation_multiplier:
         yield frames.unlabelled_generation(figures.generation_multiplier)
     elif figures.generation == "evident" and period:
-        yield frames.evident_generation(period, any_displayed=bool(figures.displayed_fps))
+        yield frames.evident_generation(period)
     elif period:
         yield frames.uneven_pacing(period)

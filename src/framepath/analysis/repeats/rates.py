@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from framepath.analysis.capture.summary import counted_ms
+from framepath.analysis.capture.series import counted_ms
 from framepath.analysis.distribution import present
 from framepath.results.capture import SAMPLED_COLUMN
 from framepath.results.marks import NS_PER_MS

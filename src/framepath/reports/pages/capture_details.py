@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from framepath.analysis.capture.figures import CaptureFigures
-from framepath.analysis.capture.summary import CaptureSummary, capture_time_s
+from framepath.analysis.capture.series import capture_time_s
+from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.distribution import percentile
 from framepath.analysis.public import as_json
 from framepath.reports.page import (
@@ -35,7 +36,7 @@ CURVES = {
 }
 LOG_FACTS = (
     *("application", "log_format", "run", "process_id", "swap_chain", "resolution", "vsync"),
-    *("present_modes", "generation", "rows", "generated_frames", "trimmed_rows", "from_s", "to_s"),
+    *("present_modes", "rows", "trimmed_rows", "from_s", "to_s"),
 )
 
 
@@ -105,7 +106,13 @@ def _rates(capture: CaptureFigures) -> Table:
 def _source(summary: CaptureSummary) -> Iterator[Section]:
     capture = summary.capture
     yield Paragraph(capture.choice)
-    log = {name: getattr(capture, name) for name in LOG_FACTS}
+    for other in capture.other_programs:
+        rate = f"{other.average_fps or 0:.1f} FPS over {other.duration_s or 0:,.1f} s"
+        yield Paragraph(
+            f"Also kept: {other.application or 'a program'}, swap chain {other.swap_chain}, at {rate}."
+        )
+    facts = (*LOG_FACTS, "generation", "generated_frames") if capture.generation else LOG_FACTS
+    log = {name: getattr(capture, name) for name in facts}
     yield record_table("The log", log, "Not set or not reported", Form.ALL)
     for title, record in ("Power, clocks and heat, on average", capture.sensors), ("System", summary.system):
         if any(value is not None for value in as_json(record).values()):

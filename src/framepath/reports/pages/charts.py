@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from framepath.analysis.capture.summary import capture_series_ms
+from framepath.analysis.capture.series import capture_series_ms
 from framepath.analysis.distribution import MIN_SAMPLES_BEYOND, percentile, present
 from framepath.analysis.names import series_name
 from framepath.analysis.run.timeline import build_timeline

@@ -19,7 +19,7 @@ class Notation(NamedTuple):
 
 def _notation(value: float, figure: Figure) -> Notation:
     if figure.unit is not MS:
-        return Notation(1, figure.unit.symbol, 1)
+        return Notation(1, figure.unit.symbol, figure.decimals)
     return Notation(1, MS.symbol, 3) if abs(value) >= MIN_MS else Notation(US_PER_MS, "µs", 1)
 
 

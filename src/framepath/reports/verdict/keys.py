@@ -5,7 +5,7 @@ from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
 from framepath.analysis.comparison.threshold import parse_threshold
 from framepath.analysis.experiment.summary import ExperimentSummary
-from framepath.analysis.figures import FPS, MS, PER_MINUTE, POINTS, Figure, Unit
+from framepath.analysis.figures import FPS, JOULES, MS, PER_MINUTE, POINTS, WATTS, Figure, Unit
 from framepath.analysis.public import Json, as_json
 from framepath.analysis.welch import CONFIDENCE
 from framepath.findings import action_of
@@ -40,6 +40,7 @@ def _contrast_json(comparison: Comparison, contrast: Contrast) -> Json:
         "differences": [as_json(difference) for difference in contrast.differences],
         "metrics": _changes_json(contrast, MS),
         "rates": _changes_json(contrast, FPS) | _changes_json(contrast, PER_MINUTE),
+        "power": _changes_json(contrast, WATTS) | _changes_json(contrast, JOULES),
         "score": next(iter(_changes_json(contrast, POINTS).values()), None),
         "left_out": contrast.left_out,
         "attribution": as_json(contrast.attribution),

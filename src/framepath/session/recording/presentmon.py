@@ -13,7 +13,7 @@ from framepath.errors import FramepathError
 from framepath.importers.cells import parse_address
 from framepath.importers.formats import read_logs
 from framepath.importers.importer import Choice, capture_of
-from framepath.importers.rows import LOSS
+from framepath.importers.rows import losses_in
 from framepath.presentmon import program
 from framepath.presentmon.presents import presents_in_ticks
 from framepath.presentmon.process import QUIT_S, PresentMonProcess
@@ -89,7 +89,7 @@ class PresentMonLogger:
             other_streams=others,
             other_stream_count=len(ours) - 1,
             chosen_by="most_frames" if len(ours) > 1 else "only",
-            lost_events=sum(map(int, LOSS.findall(self.child.last_words()))),
+            **losses_in(self.child.last_words()),
         )
         return result
 
