@@ -93,10 +93,11 @@ def page_of(result):
 
 
 def test_time_on_the_gpu_names_its_other_users():
-    page = page_of(with_users([GpuUser("recorder", 0.02), GpuUser("idler")], "gpu_execution"))
-    assert "which recorder (2.0% of the time) also used" in page
+    page = page_of(
+        with_users([GpuUser("dwm.exe", 0.03), GpuUser("recorder", 0.02), GpuUser("idler")], "gpu_execution")
+    )
+    assert "which dwm.exe and recorder also used, and idler had open." in page
     assert "Start with recorder." in page
-    assert "idler" not in page
 
 
 @pytest.mark.parametrize("users", [None, [], [GpuUser("idler")]])

@@ -18,6 +18,7 @@ from framepath.tracing.launch import check_tracing
 from support import needs
 from support.command import COMMAND, started, wait_until
 from support.measuring import Measured, baseline
+from support.planted import planted, took_and_charged_ms
 
 pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
@@ -70,6 +71,19 @@ def test_a_container_confined_to_the_hogs_cpu_with_a_software_gpu(cpus, tmp_path
     culprit = first_culprit(run)
     assert culprit["name"] == name
     assert culprit["period_ms"] == pytest.approx(PERIOD_MS, rel=0.05)
+
+
+@pytest.mark.alone
+def test_a_program_is_charged_what_it_took_from_the_frames_that_it_struck(cpus, tmp_path):
+    confined = [needs.program("taskset"), "-c", str(cpus[1]), *COMMAND]
+    with (
+        planted(tmp_path, "backup", cpus[1], 15, 85, realtime=True),
+        planted(tmp_path, "other", cpus[1], 9, 61),
+    ):
+        run = Measured(tmp_path, "--trace", *NO_GPU, *baseline(1, 150), command=confined)
+    took_ms, charged_ms = took_and_charged_ms(tmp_path, "backup", run.result)
+    assert len(took_ms) >= 8
+    assert charged_ms.sum() == pytest.approx(took_ms.sum(), rel=0.1)
 
 
 def tracers(mark):

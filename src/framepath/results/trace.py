@@ -117,9 +117,8 @@ def mean_suspects(by_block: Sequence[Sequence[Suspect]]) -> list[Suspect]:
 
 
 def mean_gpu_users(by_block: Sequence[Sequence[GpuUser]]) -> list[GpuUser]:
-    """The busiest first. Those that only had the GPU open count where nobody was seen at work."""
+    """The busiest first, and then those that had the GPU open."""
     shares: defaultdict[str, float] = defaultdict(float)
     for user in chain.from_iterable(by_block):
         shares[user.name] += (user.busy_share or 0) / len(by_block)
-    users = [GpuUser(name, shares[name] or None) for name in sorted(shares, key=lambda name: -shares[name])]
-    return [user for user in users if user.busy_share] or users
+    return [GpuUser(name, shares[name] or None) for name in sorted(shares, key=lambda name: -shares[name])]

@@ -101,16 +101,16 @@ def reach_tracer(tell: Tell, *, by_dialog: bool = False) -> TracerLink:
 
 
 def check_tracing() -> Ability:
-    """Whether --trace would work. It asks for no rights; where it has them, it opens a trace."""
+    """Whether --trace would work. It asks for no rights; where it has them, it records and reads a trace."""
     if reason := rights.obstacle():
         return Ability("unavailable", reason)
     if not rights.has_rights():
         return Ability("needs_rights", rights.WOULD_ASK)
     reason = reach_tracer(lambda _: None).reason
-    if _relay and not reason:
-        reason = _relay.ask("open")
-        if not _relay.workers:
-            _relay.ask("close")
+    # A run that is being traced must keep its events.
+    if _relay and not reason and not _relay.workers:
+        reason = _relay.ask("sample")
+        _relay.ask("close")
     if reason:
         return Ability("unavailable", reason)
     return Ability("ready", "Tracing can name the causes of spikes.")

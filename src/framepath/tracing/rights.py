@@ -81,8 +81,12 @@ if sys.platform == "win32":
 
         execute = ctypes.WinDLL("shell32").ShellExecuteW
         execute.restype = ctypes.c_ssize_t
+        foreground = ctypes.WinDLL("user32").GetForegroundWindow
+        foreground.restype = ctypes.c_void_p
+        # With no parent, a background process's request only flashes in the taskbar. The browser is in front.
+        parent = ctypes.c_void_p(foreground() if by_dialog else None)
         arguments = subprocess.list2cmdline(command[1:])
-        return bool(execute(None, "runas", command[0], arguments, None, SW_HIDE) > LAST_SHELL_ERROR)
+        return bool(execute(parent, "runas", command[0], arguments, None, SW_HIDE) > LAST_SHELL_ERROR)
 
 else:
 

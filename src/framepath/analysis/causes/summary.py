@@ -37,7 +37,7 @@ from framepath.results.trace import (
 MAX_FRAME_SPANS = 40
 # Of the excess, for the GPU's other users to be named.
 MIN_GPU_SHARE = 0.1
-GPU_USERS_NAMED = 3
+GPU_USERS_NAMED = 5
 
 
 class FrameSpan(Struct, kw_only=True):

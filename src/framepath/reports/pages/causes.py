@@ -5,10 +5,9 @@ import math
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.causes.summary import Causes, ModeCauses
 from framepath.analysis.names import listed
-from framepath.findings.culprits import GPU_USER
+from framepath.findings.culprits import GPU_USER, advice_on
 from framepath.reports.pages.names import counted
 from framepath.results.trace import (
-    ANOTHER_PROGRAM,
     ASLEEP,
     DISK,
     DPC,
@@ -117,8 +116,10 @@ def gpu_leads(causes: ModeCauses) -> bool:
     return causes.on_gpu and (causes.gpu_ms or 0) >= max(recurring_ms, default=-math.inf)
 
 
-def gpu_users_named(causes: ModeCauses) -> list[str]:
-    return [user.name for user in causes.gpu_users or () if user.name != ANOTHER_PROGRAM]
+def gpu_program(causes: ModeCauses) -> str | None:
+    """The first of its users that can be closed. The desktop always uses it, to show our window."""
+    names = (user.name for user in causes.gpu_users or ())
+    return next((name for name in names if not advice_on(PROCESS, name).stands_for), None)
 
 
 def _gpu_sentence(causes: ModeCauses, *, advice: bool) -> str:
@@ -128,12 +129,12 @@ def _gpu_sentence(causes: ModeCauses, *, advice: bool) -> str:
         return f"{opening}. Another program may have been using it, but its users are not known."
     if not causes.gpu_users:
         return f"{opening}. No other user of it was seen, but its counters can miss one."
-    named = [
-        f"{user.name} ({user.busy_share:.1%} of the time)" if user.busy_share else user.name
-        for user in causes.gpu_users
-    ]
-    verb = "also used" if causes.gpu_users[0].busy_share else "also had open"
-    return f"{opening}, which {listed(named)} {verb}.{f' What to try: {GPU_USER}' if advice else ''}"
+    seen, unseen = (
+        [one.name for one in causes.gpu_users if bool(one.busy_share) == at_work] for at_work in (True, False)
+    )
+    uses = [f"{listed(names)} {verb}" for names, verb in ((seen, "also used"), (unseen, "had open")) if names]
+    what_to_try = f" What to try: {GPU_USER}" if advice and gpu_program(causes) else ""
+    return f"{opening}, which {', and '.join(uses)}.{what_to_try}"
 
 
 def cause_sentences(causes: ModeCauses, *, advice: bool = False) -> list[str]:

@@ -12,7 +12,7 @@ from framepath.reports.page import Bar, Bars, Fact, FactList, Page, Section, Til
 from framepath.reports.pages.causes import (
     cause_sentences,
     gpu_leads,
-    gpu_users_named,
+    gpu_program,
     holder_name,
     trace_caveat,
 )
@@ -241,12 +241,17 @@ def _next_step(summary: RunSummary) -> NextStep:
     if not summary.complete:
         return NextStep("Measure again, to the end.", Measure())
     for causes in (summary.causes.of_mode(mode) for mode in modes):
-        if gpu_leads(causes) and (users := gpu_users_named(causes)) and (causes.excess_ms or 0) >= SPIKE_MS:
-            return NextStep(f"Start with {users[0]}. {GPU_USER}", Measure({"trace": True}))
-        if causes.culprits and (first := causes.culprits[0]).recurs:
+        if gpu_leads(causes) and (program := gpu_program(causes)) and (causes.excess_ms or 0) >= SPIKE_MS:
+            return NextStep(f"Start with {program}. {GPU_USER}", Measure({"trace": True}))
+        if first := next((one for one in causes.culprits if one.recurs and one.each_ms >= SPIKE_MS), None):
             who = holder_name(first.kind, first.name)
             return NextStep(f"Start with {who}. {first.what_to_try}", Measure({"trace": True}))
-    if once := [culprit for mode in modes for culprit in summary.causes.of_mode(mode).culprits]:
+    if once := [
+        culprit
+        for mode in modes
+        for culprit in summary.causes.of_mode(mode).culprits
+        if culprit.each_ms >= SPIKE_MS
+    ]:
         who = holder_name(once[0].kind, once[0].name)
         return NextStep(f"See whether {who} strikes again, since it did so once.", Measure({"trace": True}))
     if codes & {"no_gpu", "software_adapter"}:

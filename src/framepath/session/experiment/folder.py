@@ -35,6 +35,7 @@ from framepath.results.writer import ResultWriter
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Schedule
 from framepath.session.experiment.vary import option_text
+from framepath.session.keeping import without_bystanders
 from framepath.session.like import GameModel
 from framepath.session.options import OPTIONS
 from framepath.session.result_folder import (
@@ -249,7 +250,7 @@ class Folder:
             self.save_record()
         if opening := self.unsaved_opening:
             self.unsaved_opening = None
-            self._writer(openings_folder(self.path, self.record)).commit(opening)
+            self._writer(openings_folder(self.path, self.record)).commit(without_bystanders(opening))
 
     def save_opening(self, opening: Result) -> None:
         """At once, since the opening of a quick resumption comes while the other sides may linger."""

@@ -15,6 +15,7 @@ from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Round, Schedule
 from framepath.session.experiment.visiting import TRIAL_SIGNALS, ExperimentSession, duration_text
+from framepath.session.keeping import without_bystanders
 from framepath.session.supervisor import check_required
 
 
@@ -69,8 +70,9 @@ def _run(session: ExperimentSession, side: int, one: Round) -> None:
         result = replace(session.receive(worker, side, tell).result, blocks=blocks)
         worker.let_exit()
     check_required(result)
+    result = without_bystanders(result)
     folder.new_writer(side).commit(result)
-    for block in blocks:
+    for block in result.blocks:
         block.tables = {}
     folder.results[side].append(result)
     session.share_load([result])

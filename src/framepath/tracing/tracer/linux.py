@@ -1,6 +1,7 @@
 """A tracefs instance of our own. Nothing outside it is written."""
 
 import ctypes
+import errno
 import functools
 import os
 import re
@@ -86,18 +87,33 @@ class TracefsSession:
         self._hold("free_buffer", os.O_WRONLY)
         self._set("options/disable_on_free", "1")
         self.stop()
-        cpus = sorted(int(path.name.removeprefix("cpu")) for path in (self.folder / "per_cpu").iterdir())
-        self._set("buffer_size_kb", str(max(MIN_BUFFER_KB, min(MAX_BUFFER_KB, BUDGET_KB // len(cpus)))))
-        for cpu in cpus:
-            # A CPU that has never been online has no buffer.
-            with suppress(OSError):
-                self.pipes[cpu] = self._hold(f"per_cpu/cpu{cpu}/trace_pipe_raw", os.O_RDONLY | os.O_NONBLOCK)
+        self._open_pipes()
+        self._share(BUDGET_KB)
         events = self.folder / "events"
         for pattern in NEEDED_EVENTS + OTHER_EVENTS:
             for event in events.glob(pattern):
                 self.formats[str(event.relative_to(events))] = (event / "format").read_text(errors="replace")
         if not self.formats.keys() >= set(NEEDED_EVENTS):
             raise TraceError("This kernel has no scheduler events to trace, or is locked down.")
+
+    def _open_pipes(self) -> None:
+        """Every possible CPU has a pipe, but one that has never been online has no buffer behind it."""
+        cpus = {int(path.name.removeprefix("cpu")) for path in (self.folder / "per_cpu").iterdir()}
+        for cpu in sorted(cpus - self.pipes.keys()):
+            pipe = os.open(self.folder / f"per_cpu/cpu{cpu}/trace_pipe_raw", os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                with suppress(BlockingIOError):
+                    os.read(pipe, READ_BYTES)
+            except OSError as error:
+                os.close(pipe)
+                if error.errno != errno.ENODEV:
+                    raise
+            else:
+                self.files.callback(os.close, pipe)
+                self.pipes[cpu] = pipe
+
+    def _share(self, budget_kb: int) -> None:
+        self._set("buffer_size_kb", str(max(MIN_BUFFER_KB, min(MAX_BUFFER_KB, budget_kb // len(self.pipes)))))
 
     def _hold(self, name: str, flags: int) -> int:
         descriptor = os.open(self.folder / name, flags)
@@ -107,11 +123,12 @@ class TracefsSession:
     def _set(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
-    def start(self, clock: int, budget_kb: int = 0) -> None:
+    def start(self, clock: int = time.CLOCK_MONOTONIC_RAW, budget_kb: int = 0) -> None:
         """On the clock that the caller's marks are taken on. One who reads as it goes needs less memory."""
+        # An experiment's side may have brought a CPU online.
+        self._open_pipes()
         if budget_kb:
-            share_kb = min(budget_kb, BUDGET_KB) // len(self.pipes)
-            self._set("buffer_size_kb", str(max(MIN_BUFFER_KB, min(MAX_BUFFER_KB, share_kb))))
+            self._share(min(budget_kb, BUDGET_KB))
         if clock != self.clock:
             self._set("trace_clock", TRACE_CLOCKS[clock])
             self.clock = clock

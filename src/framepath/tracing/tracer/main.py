@@ -46,6 +46,10 @@ class Tracer:
             session.stop()
         elif verb == "rest":
             session.rest()
+        elif verb == "sample":
+            session.start()
+            session.stop()
+            return session.read()
         elif verb == "read":
             return session.read()
         elif verb == "symbols":

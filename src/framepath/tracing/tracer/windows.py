@@ -28,7 +28,10 @@ EVENT_TRACE_FLAGS = {
     "DISPATCHER": 0x800,
 }
 ERROR_ACCESS_DENIED, ERROR_NO_SYSTEM_RESOURCES, ERROR_WMI_INSTANCE_NOT_FOUND = 5, 1450, 4201
+ERROR_DISK_FULL = 112
 START_ERRORS = {
+    # Windows wants room for the whole file, and 200 MB more on the system's drive.
+    ERROR_DISK_FULL: "The disk is too full for the trace. Free 500 MB on the drive of the temporary folder.",
     ERROR_ACCESS_DENIED: "Windows refused the kernel trace. Run framepath from an administrator's terminal.",
     ERROR_NO_SYSTEM_RESOURCES: (
         "Windows has no kernel trace to spare. Close other tracing tools, such as LatencyMon or WPR."
@@ -37,6 +40,8 @@ START_ERRORS = {
 BUFFER_KB, MIN_BUFFERS, MAX_BUFFERS, MAX_FILE_MB = 64, 512, 1024, 256
 NAME_CHARACTERS = 1024
 READ_BYTES = 2**22
+TOKEN_ADJUST_PRIVILEGES, SE_PRIVILEGE_ENABLED = 0x20, 0x2
+CURRENT_PROCESS = ctypes.c_void_p(-1)
 
 advapi32 = ctypes.WinDLL("advapi32")
 
@@ -72,6 +77,21 @@ class Properties(ctypes.Structure):
         ("LoggerName", ctypes.c_wchar * NAME_CHARACTERS),
         ("LogFileName", ctypes.c_wchar * NAME_CHARACTERS),
     )
+
+
+class TokenPrivileges(ctypes.Structure):
+    """TOKEN_PRIVILEGES, with one privilege."""
+
+    _fields_ = (("PrivilegeCount", c_uint32), ("Luid", c_uint32 * 2), ("Attributes", c_uint32))
+
+
+def enable_debug_privilege() -> None:
+    """From 24H2 on, Windows hides drivers' addresses from some calls without it. A refusal stops nothing."""
+    token, wanted = ctypes.c_void_p(), TokenPrivileges(PrivilegeCount=1, Attributes=SE_PRIVILEGE_ENABLED)
+    if advapi32.OpenProcessToken(CURRENT_PROCESS, TOKEN_ADJUST_PRIVILEGES, ctypes.byref(token)):
+        advapi32.LookupPrivilegeValueW(None, "SeDebugPrivilege", wanted.Luid)
+        advapi32.AdjustTokenPrivileges(token, False, ctypes.byref(wanted), 0, None, None)
+        ctypes.WinDLL("kernel32").CloseHandle(token)
 
 
 def has_rights() -> bool:
@@ -115,6 +135,7 @@ class EtwSession:
         self.lost_before = (0, 0)
 
     def open(self) -> None:
+        enable_debug_privilege()
         for left_behind in Path(tempfile.gettempdir()).glob(f"{NAME_PREFIX}*"):
             remove(left_behind.name)
         # The log holds every process's command line, so only its owner may read it.
