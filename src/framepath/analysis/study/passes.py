@@ -1,9 +1,12 @@
 """Takes out of logs' names whatever only tells one pass from the next."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+
+import numpy as np
 
 from framepath.analysis.study.words import cut, key, names_a_setting, program_key, without
 
@@ -16,7 +19,8 @@ PASS = re.compile(
     r"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))"
     r"(?i:(run|pass|take|try|trial|rep|repeat|attempt|iteration|capture|lap)[-_ #.]*|#)\d{1,4}(?![^\W_]|\.\d)"
 )
-LAST_NUMBER = re.compile(r"(?<![0-9])(?<![0-9]\.)[0-9]{1,3}$|^[a-fA-F]$")
+LAST_NUMBER = re.compile(r"(?<![0-9])(?<![0-9]\.)[0-9]{1,3}$")
+NUMBER_OR_LETTER = re.compile(f"{LAST_NUMBER.pattern}|^[a-fA-F]$")
 FIRST_NUMBER = re.compile(r"^[0-9]{1,3}(?=[-_ ])")
 # A number after these is a version or an amount, though it may count 1, 2, 3.
 TAKES_A_NUMBER = re.compile(
@@ -49,7 +53,7 @@ class LogName:
 def remove_pass_marks(names: Sequence[LogName]) -> None:
     for name in names:
         _remove_plain_marks(name)
-    _remove_counts(names, -1, LAST_NUMBER)
+    _remove_counts(names, -1, NUMBER_OR_LETTER)
     _remove_counts(names, -1, FIRST_NUMBER)
     for depth in range(2, max(len(name.parts) for name in names) + 1):
         _remove_counts(names, -depth, LAST_NUMBER)
@@ -75,15 +79,22 @@ def _remove_plain_marks(name: LogName) -> None:
 def _remove_counts(names: Sequence[LogName], at: int, pattern: re.Pattern[str]) -> None:
     """Where names differ only in this number, and it counts. A log has one such number at most."""
     groups: dict[tuple[str, ...], list[tuple[LogName, re.Match[str]]]] = {}
+    logs_in = Counter(tuple(name.parts[: at + 1 or None]) for name in names)
     for name in names:
         unnumbered = name.mark in (PassMark.NONE, PassMark.TIME) and len(name.parts) >= -at
         found = pattern.search(name.parts[at]) if unnumbered else None
+        # Folders such as pc-1 and pc-2 that hold several logs each are no passes.
+        if found and at < -1 and found.start() and logs_in[tuple(name.parts[: at + 1])] > 1:
+            continue
         if found and not TAKES_A_NUMBER.search(found.string[: found.start()]):
             rest = list(name.parts)
             rest[at] = cut(found.string, *found.span())
             groups.setdefault((program_key(name.application), *map(key, rest)), []).append((name, found))
     unnumbered_names = {(program_key(name.application), *map(key, name.parts)) for name in names}
-    counted: set[int] = set()
+    # As in high-1, low-2, high-3, low-4: one count runs through the settings in turn.
+    in_turn = sorted(number for group in groups.values() for number in _numbers(group))
+    runs_through = 1 < len(groups) < len(in_turn) - 1 and in_turn[0] <= 1 and set(np.diff(in_turn)) == {1}
+    counted = set(in_turn if runs_through else ())
     # The fullest first, since they show how the others are numbered.
     for stem, group in sorted(groups.items(), key=lambda each: (_numbers(each[1])[0], -len(each[1]))):
         numbers = _numbers(group)
