@@ -1,7 +1,7 @@
 /* A small game with a main, a render and a presenting thread, and stutters planted by turns.
  *
  * It draws nothing. Its presenting thread logs each frame as MangoHud does, into the folder that
- * MANGOHUD_CONFIGFILE names. Each stutter's kind and time go to the file "planted" in the folder it is given.
+ * MANGOHUD_CONFIGFILE names. Each stutter's kind, end and length go to the file "planted" in the folder it is given.
  * Run with real-time rights and on one CPU, so that nothing else on the machine makes it stutter.
  */
 #define _GNU_SOURCE
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -21,12 +22,16 @@ static const char *KINDS[] = {"compute", "read", "sleep", "program", "new thread
 static const long long MS = 1000000;
 static sem_t simulated, rendered, slot, job, job_done;
 static long long start_ns;
-static FILE *frames;
+static FILE *frames, *planted;
 
 static long long now_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
+
+static int kind_of(int frame) {
+    return frame / FRAMES_BETWEEN % (int)(sizeof KINDS / sizeof *KINDS);
 }
 
 static void compute(long long length_ns) {
@@ -53,12 +58,15 @@ static void *render(void *unused) {
 
 static void *present(void *unused) {
     prctl(PR_SET_NAME, "present");
-    for (long long last_ns = now_ns();;) {
+    for (long long last_ns = now_ns(), frame = 1;; frame++) {
         take(&rendered);
         long long at_ns = now_ns();
         double frame_ms = (double)(at_ns - last_ns) / MS;
         fprintf(frames, "%g,%g,0,0,0,0,0,0,%lld\n", 1000 / frame_ms, frame_ms, at_ns - start_ns);
         fflush(frames);
+        if (frame % FRAMES_BETWEEN == 0)
+            fprintf(planted, "%s,%.6f,%g\n", KINDS[kind_of(frame)], (at_ns - start_ns) / 1e9, frame_ms);
+        fflush(planted);
         last_ns = at_ns;
         sem_post(&slot);
     }
@@ -120,7 +128,7 @@ int main(int count, char **arguments) {
     if (count != 2 || chdir(arguments[1]) || pipe(orders)) return 2;
     if (!fork()) serve(orders[0]);
     int assets = open("assets", O_RDONLY | O_DIRECT);
-    FILE *planted = fopen("planted", "w");
+    planted = fopen("planted", "w");
     set_priority(50);
     start_ns = now_ns();
     open_log();
@@ -130,20 +138,20 @@ int main(int count, char **arguments) {
     pthread_create(&thread, NULL, render, NULL);
     pthread_create(&thread, NULL, present, NULL);
     pthread_create(&thread, NULL, work, NULL);
-    for (int frame = 1;; frame++) {
+    /* It has no window to close, so it leaves with its recorder, or when that deletes its log. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    struct stat log;
+    for (int frame = 1; !fstat(fileno(frames), &log) && log.st_nlink; frame++) {
         take(&slot);
         usleep(FRAME_MS * 1000);
         compute(MS / 5 + rand() % (MS / 2));
         if (frame % FRAMES_BETWEEN == 0) {
-            int kind = frame / FRAMES_BETWEEN % (int)(sizeof KINDS / sizeof *KINDS);
-            fprintf(planted, "%s,%lld\n", KINDS[kind], now_ns() - start_ns);
-            fflush(planted);
-            switch (kind) {
+            switch (kind_of(frame)) {
             case 0: sem_post(&job), take(&job_done); break;
             case 1: read_assets(assets); break;
             case 2: usleep(STUTTER_MS * 1000); break;
             case 4: pthread_create(&thread, NULL, work_once, NULL), pthread_join(thread, NULL); break;
-            default: if (write(orders[1], KINDS[kind], 1) != 1) return 2;
+            default: if (write(orders[1], KINDS[kind_of(frame)], 1) != 1) return 2;
             }
         }
         sem_post(&simulated);
