@@ -227,6 +227,8 @@ def _forked(folder: Path, output: str, log: str, tag: str) -> multiprocessing.pr
 
 def _prepare_setting(folder: Path) -> None:
     folder.mkdir()
+    for log in "progress", "second.log":
+        (folder / log).touch()
     (folder / "plan.toml").write_text(SETTING_PLAN)
     (folder / SETTING).write_text(OWN_SETTING)
 
