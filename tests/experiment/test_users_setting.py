@@ -136,10 +136,16 @@ def test_a_setting_that_was_left_applied_is_not_saved_as_the_users(machine, agai
     assert setting() == "my new one"
 
 
-def test_with_its_folder_gone_the_user_chooses_between_the_two_settings(machine):
+@pytest.mark.parametrize(
+    ("gone", "known"), [("out", 'and gave "mine"'), ("state", "which may be what tweak left")]
+)
+def test_where_the_own_setting_is_in_doubt_the_user_chooses(machine, gone, known):
     leave_applied(machine)
-    shutil.rmtree("out")
-    with pytest.raises(FramepathError, match=r'gives "tweak", and gave "mine" .* Set the one'):
+    for path in Path("state").glob("saved-*") if gone == "state" else ():
+        path.unlink()
+    if gone == "out":
+        shutil.rmtree("out")
+    with pytest.raises(FramepathError, match=f'gives "tweak", {known}.* Set the one'):
         measure()
     Path("setting").write_text("chosen")
     measure()

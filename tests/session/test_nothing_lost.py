@@ -9,6 +9,8 @@ import pytest
 import framepath as package
 from framepath.app import trash
 from framepath.app.library import Library
+from framepath.cli.pacing import CHART_NAME
+from framepath.reports.destination import check_destination
 from framepath.results.experiment import RECORD_NAME, load_experiment, read_record
 from framepath.results.relabel import relabel
 from framepath.results.writer import save
@@ -116,10 +118,11 @@ def test_a_report_replaces_nothing_in_its_input_and_has_a_known_ending(name):
     assert contents(Path()) == before
 
 
-def test_a_folders_own_report_may_be_written_again():
+@pytest.mark.parametrize("name", ["report.md", CHART_NAME])
+def test_a_folders_own_report_may_be_written_again(name):
     framepath("run", "-o", "x", *SHORT, "--runs", 1)
-    for _ in range(2):
-        framepath("report", "x", "-o", "x/report.md", "--force")
+    Path("x", name).touch()
+    check_destination(Path("x", name), [Path("x")], force=True)
 
 
 def test_the_app_lists_and_deletes_only_what_we_wrote(tmp_path):

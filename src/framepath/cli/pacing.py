@@ -40,5 +40,6 @@ def pacing(
     print_subject(subject_of([output]), as_json=as_json, full=full)
     sys.stdout.flush()
     if force or not (output / CHART_NAME).exists():
-        report(output, output=output / CHART_NAME, force=force)
+        with progress_bar() as tell:
+            report(output, output=output / CHART_NAME, force=force, progress=tell)
         print(f"\nThe chart is in {printable(str(output / CHART_NAME))}.", file=sys.stderr)

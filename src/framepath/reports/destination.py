@@ -10,8 +10,8 @@ from framepath.output import check_output
 from framepath.results.experiment import RECORD_NAME
 from framepath.results.file import SUFFIX
 
-# A folder's own report, as `run` and `experiment` suggest it, may be written again.
-OWN_REPORT = "report"
+# A folder's own report, as `run` and `experiment` suggest it and `pacing` writes it, may be written again.
+OWN_REPORTS = ("report.html", "report.md", "report.png", "pacing.png")
 
 
 def check_destination(output: Path, sources: Iterable[Path], *, force: bool) -> None:
@@ -21,7 +21,7 @@ def check_destination(output: Path, sources: Iterable[Path], *, force: bool) -> 
         with suppress(OSError):
             if output.samefile(source):
                 raise UsageError(f"{output} is an input, and would be lost. Choose another name with -o.")
-            if target.stem != OWN_REPORT and any(folder.samefile(source) for folder in target.parents):
+            if target.name not in OWN_REPORTS and any(folder.samefile(source) for folder in target.parents):
                 raise UsageError(
                     f"{output} is an input, or lies in one, and would be lost. Choose another name with -o."
                 )

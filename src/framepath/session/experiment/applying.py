@@ -111,7 +111,7 @@ def applying(plan: Plan, folder: Folder, claim: Claim, tell: Tell, *, may_ask: b
             if plan.save:
                 own = commands.output_of(plan.save, "The save command")
                 if plan.restore:
-                    own, applier.saved = keep_own_setting(plan.save, own, folder.path, tell)
+                    own, applier.saved = keep_own_setting(plan.save, own, folder, tell)
                 commands.env[SAVED_VARIABLE] = own
             if plan.restore:
                 commands.if_killed(plan.restore, folder.path, applier.saved)

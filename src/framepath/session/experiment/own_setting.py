@@ -15,6 +15,7 @@ from framepath.output import STATE_VARIABLE, private_folder, replacing
 from framepath.results.experiment import read_record
 from framepath.results.sealing import digest
 from framepath.session.claims import Claim, claimed
+from framepath.session.experiment.folder import Folder
 
 BUSY = (
     "Another experiment is running on this machine, and the two would change each other's settings and "
@@ -73,12 +74,25 @@ def tell_of_others(folder: Path, tell: Tell) -> None:
             )
 
 
-def keep_own_setting(save: str, printed: str, folder: Path, tell: Tell) -> tuple[str, Path]:
+def keep_own_setting(save: str, printed: str, folder: Folder, tell: Tell) -> tuple[str, Path]:
     """Gives the user's own setting, and the file that holds it. After a power cut, `printed` is a side's."""
-    ours = SavedSetting(os.fsencode(printed), os.fsencode(folder.resolve()), digest(save))
+    ours = SavedSetting(os.fsencode(printed), os.fsencode(folder.path.resolve()), digest(save))
     path = private_folder() / f"saved-{digest(f'{Path.cwd()} {save}')}.json"
-    for earlier_path, earlier in _unrestored().items():
-        if earlier.save != ours.save or not (earlier_path == path or earlier.folder == ours.folder):
+    known = {
+        its_path: earlier
+        for its_path, earlier in _unrestored().items()
+        if earlier.folder == ours.folder or its_path == path
+    }
+    if (side := folder.record.applied) and not any(earlier.save == ours.save for earlier in known.values()):
+        # It was begun by 1.1.0, by another user, or with another save command.
+        folder.note_applied(None)
+        raise FramepathError(
+            f'The save command gives "{printed}", which may be what {side} left, and your own setting is '
+            "not on record. Set the one that you want to keep.",
+            Resume(),
+        )
+    for earlier_path, earlier in known.items():
+        if earlier.save != ours.save:
             continue
         if earlier.value == ours.value:
             earlier_path.unlink()
