@@ -128,6 +128,7 @@ def test_a_long_latency_beside_a_long_frame_is_true(imported):
     [
         (3, "gpu_load_percent", "255", 97),
         (5, "gpu_clock_mhz", "65535", 2400),
+        (5, "gpu_clock_mhz", "2.400", 2400),
         (6, "gpu_power_w", "9000", 190),
         (6, "gpu_power_w", "#DIV/0!", 190),
     ],

@@ -52,7 +52,9 @@ class Cells(NamedTuple):
             return self.numbers(role)
         column, mark = pc.utf8_trim_whitespace(self.table[role]), self.layout.decimal_mark
         blank = pc.is_in(pc.ascii_upper(column), pa.array(NO_VALUE)).fill_null(False)
-        column = _pointed(_ungrouped(column, mark, whole=grouped), mark)
+        column = _pointed(
+            _ungrouped(pc.replace_substring(column, "\N{MINUS SIGN}", "-"), mark, whole=grouped), mark
+        )
         numeric = pc.match_substring_regex(column, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
         column = pc.if_else(blank, None, pc.if_else(numeric, column, str(IMPOSSIBLE)))
         return np.asarray(pc.cast(column, pa.float64()), np.float64)

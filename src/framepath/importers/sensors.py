@@ -20,6 +20,7 @@ from framepath.results.row_facts import mean_reading
 
 # The most that a sensor can read, by the end of its name. Memory clocks may be given as data rates.
 MAX_READINGS = {"_power_w": 2500, "_memory_clock_mhz": 50_000, "_mhz": 10_000, "_c": 150, "_percent": 110}
+MIN_FRACTIONAL_MHZ = 10
 IDLE_PERCENT = 10
 MAX_SUMMARY_BYTES, MAX_SUMMARIES = 2**24, 20
 NAME_BY_POWER = {"nvidia_power_w": "(?i)nvidia|geforce|quadro|rtx", "amd_power_w": "(?i)amd|radeon"}
@@ -40,6 +41,9 @@ def rule_out_readings(columns: dict[str, Floats]) -> dict[str, Mask]:
     for role in columns.keys() & ROLES:
         values, most = columns[role], next(most for end, most in MAX_READINGS.items() if role.endswith(end))
         impossible[role] = (values > most) | ((values < 0) & (values != -1))
+        if role.endswith("_mhz"):
+            # Among decimal commas, 2,400 reads as 2.4. An idle GPU may report a few MHz, but whole ones.
+            impossible[role] |= (values < MIN_FRACTIONAL_MHZ) & (values != np.floor(values))
         # Tools write 0 or -1 for a sensor that they can't read.
         values[impossible[role] | ((values < 0) if role.endswith("_percent") else (values <= 0))] = np.nan
         if not (values > 0).any():
