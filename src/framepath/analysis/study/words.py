@@ -12,7 +12,8 @@ SETTING_WORD = re.compile(
     r"|native|on|off|old|new|before|after|stock|default|baseline|tuned|oc|uv|(un)?cap(ped)?|vsync|reflex"
     r"|rt|pt|raster|fg|mfg|dlss|dlaa|fsr|xess|taa|msaa|dx|d3d|vulkan|vk|opengl|gl|dxvk|proton|wine|hags|rebar"
     r"|windows|win|linux|wayland|x11|windowed|borderless|fullscreen|driver|kernel|mesa|preset|setting"
-    r"|rtx|gtx|rx|arc|nvidia|geforce|amd|radeon|ryzen|intel|fhd|qhd|uhd)[\d.]*|\d+(p|k|hz|fps|w|x\d*|x3d)"
+    r"|rig|pc|bench|build|config|rtx|gtx|rx|arc|nvidia|geforce|amd|radeon|ryzen|intel|fhd|qhd|uhd)[\d.]*"
+    r"|\d+(p|k|hz|fps|w|x\d*|x3d)"
 )
 # Many games run under each of these names.
 ANY_GAME = frozenset(
