@@ -57,10 +57,14 @@ def told_apart(name: str, among: Sequence[str], fits: Callable[[str], bool]) -> 
     bare = [word.rstrip(_WORD_ENDS) for word in words]
     others = [{word.rstrip(_WORD_ENDS) for word in _WORD_START.split(each)} for each in among if each != name]
     kept = set(range(len(words)))
-    # The first word goes last of its equals, since a name that begins with a gap reads badly.
-    for place in (
-        sorted(kept, key=lambda at: (-sum(bare[at] in other for other in others), -at)) if others else ()
-    ):
+    shared = [sum(word in other for other in others) for word in bare]
+    telling = [at for at in kept if shared[at] < len(others)]
+
+    def need(at: int) -> tuple[int, int]:
+        """A word beside a telling one gives it its sense, as "tracing" does to "off"."""
+        return -shared[at], -min((abs(2 * (at - each) + 1) for each in telling), default=at)
+
+    for place in sorted(kept, key=need) if others else ():
         rest = {bare[at] for at in kept - {place}}
         if rest and not any(bare[place] not in other and rest <= other for other in others):
             kept.remove(place)

@@ -94,7 +94,7 @@ def own_row(rank: Rank, figure: Figure) -> Interval:
 def change_plots(comparison: Comparison) -> Iterator[Section]:
     """Every side's change from the reference, the best first."""
     plots, many = [], len(comparison.contrasts) > 1
-    note = "A dot is the change, and its line the 95% interval. The grey band is the threshold."
+    note = "A dot is the change, and its line the 95% interval. The grey band is too small to matter."
     note += " * The best, or too close to it to tell." if many else ""
     for figure in shown_figures(comparison):
         changes = [judged(rank.contrast, figure) for rank in comparison.ranking]

@@ -88,7 +88,9 @@ def draw(page: Page) -> Sheet:
         line("", f"And {more} more warning{'s' if more > 1 else ''}.")
     sheet.y += 0.14
     notes = dict.fromkeys(each.note for each in sections if isinstance(each, Bars | Chart | Intervals))
-    captions = " ".join(term.caption for term in page.terms_in(sheet.words) if term.caption)
+    # A run's title, PC latency, is not the figure of that name.
+    words = sheet.words.removeprefix(page.title)
+    captions = " ".join(term.caption for term in page.terms_in(words) if term.caption)
     for text in *notes, captions, page.credit:
         sheet.write(text, 8.5, colour=FAINT)
     return sheet

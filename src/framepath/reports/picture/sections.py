@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from framepath.reports.page import Bars, Chart, FrameLine, Interval, Intervals, Line, Tiles
-from framepath.reports.picture.sheet import FAINT, GUTTER, INK, INNER, MARGIN, RULE, Sheet
+from framepath.reports.picture.sheet import FAINT, GUTTER, INK, INNER, LINE_CHARACTERS, MARGIN, RULE, Sheet
 from framepath.reports.text import printable
 
 BLUE, GREY = "#2f6fb5", "#8b949e"
@@ -132,14 +132,24 @@ def _plots(section: Intervals) -> list[Intervals]:
     ]
 
 
+def _label(row: Interval) -> str:
+    return ", ".join(filter(None, [row.text, row.verdict.text, row.note]))
+
+
+def _fits(sheet: Sheet, row: Interval, width: float) -> bool:
+    return sheet.width_of(f"{row.name[:LINE_CHARACTERS]}{_label(row)}", 9.5) + 0.2 <= width
+
+
 def draw_intervals(sheet: Sheet, sections: Sequence[Intervals]) -> None:
-    """Neighbours. Only plots with short labels stand two abreast: a change's note needs the whole width."""
+    """Neighbours. They stand two abreast where their names and labels leave room."""
     plots = [plot for section in sections for plot in _plots(section)]
-    columns = (
-        2
-        if len(plots) > 1 and all(plot.half and (plot.scale == "bars" or plot.unit == "%") for plot in plots)
-        else 1
+    narrow = all(
+        plot.half
+        and (plot.scale == "bars" or plot.unit == "%")
+        and all(_fits(sheet, row, (INNER - GUTTER) / 2) for row in plot.rows[:MAX_ROWS])
+        for plot in plots
     )
+    columns = 2 if len(plots) > 1 and narrow else 1
     width = (INNER - GUTTER * (columns - 1)) / columns
     for first in range(0, len(plots), columns):
         abreast = plots[first : first + columns]
@@ -157,7 +167,7 @@ def _draw_plot(sheet: Sheet, plot: Intervals, x: float, width: float) -> None:
     sheet.put(x, sheet.y, sheet.fitted(title, width, 11), 10, bold=True)
     axes = sheet.axes(x, top, width, ROW * len(rows))
     for place, row in enumerate(rows):
-        tone, label = row.verdict.tone, ", ".join(filter(None, [row.text, row.verdict.text, row.note]))
+        tone, label = row.verdict.tone, _label(row)
         room, ink = width - sheet.width_of(label, 9.5) - 0.2, TONES[tone] if tone in ("good", "bad") else INK
         sheet.put(
             x, top + ROW * place + 0.03, sheet.fitted(row.name, room, 9.5, [each.name for each in rows]), 9.5
