@@ -18,7 +18,7 @@ import targets
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from framepath.analysis.capture.summary import describe_capture, stutter_rows
-from framepath.results.trace import BlockTrace
+from framepath.results.trace import MAX_STUTTERS, BlockTrace
 from framepath.results.writer import save
 from framepath.tracing import tracefs
 from framepath.tracing.activity import FOREVER
@@ -26,7 +26,7 @@ from framepath.tracing.game.presenter import LoggedFrames
 from framepath.tracing.game.readers import TracefsReader
 from framepath.tracing.game.spool import MAX_BYTES, Spool
 from framepath.tracing.game.stream import BUFFERS_KB
-from framepath.tracing.game.stutters import MAX_STUTTERS, GameTrace, Stutter, add_stutters
+from framepath.tracing.game.stutters import GameTrace, Stutter, add_stutters
 
 from support import traces
 from support.captures import make_capture

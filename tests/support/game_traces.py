@@ -42,7 +42,12 @@ def _woken_by(script, at, driver):
 
 def _fill(script, cause, start, end):
     """From the presenter's leaving its CPU until it has it again. Gives the wait that it left for."""
-    if cause in (None, "sleep"):
+    if cause == "poll":
+        # The presenter sleeps and looks again, so nothing shows that it waits for the worker.
+        script.wake(1, start - 10 * US, WORKER)
+        script.run(2, HOG, start, end - 900 * US)
+        script.run(2, WORKER, end - 899 * US, end - 100 * US)
+    if cause in (None, "sleep", "poll"):
         _woken_by(script, end - 50 * US, "local_timer")
         return "timed"
     if cause == "program":

@@ -31,7 +31,7 @@ def test_every_kind_of_record_in_a_page():
         struct.pack("<I16x", 29),  # pads the rest
     ]
     page = (struct.pack("<QQ", 1000, sum(map(len, records))) + b"".join(records)).ljust(4096, b"\0")
-    found = walk_pages(page, PAGE_FORMAT)
+    (found,) = walk_pages([page], PAGE_FORMAT)
     assert found.time_ns.tolist() == [1010, 1016 + 2 * 2**27, 11 + 3 * 2**27]
     assert found.offset.tolist() == [20, 40, 268]
 

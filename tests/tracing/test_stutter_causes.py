@@ -51,6 +51,7 @@ def test_a_program_is_charged_what_it_took_and_nobody_else_is_kept(source, tmp_p
     [
         ("worker", ("game", "ShaderCompiler", "running"), "Its name suggests compiling shaders"),
         ("sleep", ("game", "present", "asleep"), "A sleep in the game's thread present caused 2 of 2"),
+        ("poll", ("game", "present", "asleep"), "A sleep in"),
         ("stop", ("game", "the game", "stopped"), "The game being stopped caused"),
         ("disk", ("disk", "disk", None), "Waiting for the disk caused"),
         ("gpu", ("gpu", "GPU", None), "Waiting for the GPU caused"),
@@ -79,7 +80,7 @@ def test_lost_events_leave_a_stutter_unexplained(source):
     result = traced_capture(dict.fromkeys([30, 200, 370], "program"), source, lost_in=200)
     blame = describe_capture(result).causes.capture
     assert (blame.culprits[0].frames, blame.unexplained_frames, blame.lost_frames) == (2, 1, 1)
-    assert "1 stutter is unexplained. The trace does not show it. It lost 1,234 events." in said(result)
+    assert "1 stutter is unexplained. It could not be examined. The trace lost 1,234" in said(result)
 
 
 @both_systems

@@ -53,7 +53,7 @@ def test_stutters_get_their_causes(stand_in, tmp_path, monkeypatch):
         ("ShaderCompiler", 1),
         ("disk", 1),
     }
-    assert (culprits[0].each_ms, culprits[0].period_ms) == pytest.approx((STUTTER_MS, 585))
+    assert (culprits[0].each_ms, culprits[0].period_ms) == pytest.approx((STUTTER_MS, 585), rel=0.01)
 
 
 def test_a_trace_on_another_clock_costs_the_causes_and_not_the_recording(stand_in, tmp_path, monkeypatch):

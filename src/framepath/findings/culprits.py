@@ -32,9 +32,7 @@ SHARING = "Close busy programs, or keep framepath on another CPU."
 GPU_USER = "Close it, or stop its video or recording, and measure again."
 SHADERS = "Play the same scene again, since shaders are kept once compiled, or turn on shader pre-caching."
 LOADING = "Put the game on a faster disk, or lower its texture quality and view distance."
-IN_THE_GAME = (
-    "Try lower CPU-heavy settings, no mods, or an update of the game. Tuning the PC will help little."
-)
+IN_THE_GAME = "Lower the settings that load the CPU, remove mods, or update the game."
 WHO_STOPS = "Look for what pauses programs: a debugger, a CPU limiter, a game booster or a power saver."
 HANDLERS = (INTERRUPT, DPC)
 KNOWN = (
@@ -113,7 +111,7 @@ def advice_on(kind: str, name: str, detail: str | None = None) -> Remedy:
     if detail == STOPPED:
         return Remedy(None, WHO_STOPS)
     if kind == GAME and detail == SLEPT:
-        return Remedy(None, "Try it without its frame limiter, mods and overlays, or update the game.")
+        return Remedy(None, "Play without its frame limiter, mods and overlays, or update the game.")
     for kinds, pattern, stands_for, what_to_try in KNOWN:
         if kind in kinds and re.fullmatch(pattern, name, re.IGNORECASE):
             return Remedy(stands_for, what_to_try)

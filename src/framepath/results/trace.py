@@ -41,8 +41,12 @@ UNKNOWN_DRIVER, UNKNOWN_PROCESS = "an unknown driver", "an unknown program"
 ANOTHER_PROGRAM = "another program"
 # The detail of a holder of the kind GAME, whose name is a thread's.
 RAN, SLEPT, STOPPED = "running", "asleep", "stopped"
+# The kind of a charge that lies off the path: other programs kept some thread of the game from its CPU.
+CROWDED = "crowded"
 WHOLE_GAME, UNNAMED_THREAD = "the game", "an unnamed thread"
 
+# The longest stutters are examined. More would take minutes.
+MAX_STUTTERS = 500
 # A traced capture's. `frame` is the `time_ns` of a stutter's row, and the other times are on that axis.
 STUTTER_CHARGES, STUTTER_SPANS = "stutter_charges", "stutter_spans"
 STUTTER_TABLES = {

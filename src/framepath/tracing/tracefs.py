@@ -1,9 +1,10 @@
 """Parses tracefs's binary pages. Each event's layout comes from the kernel's own `format` file."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ from framepath.tracing.raw import numbers, require
 FIELD = re.compile(r"field:[^;]*?(\w+)(?:\[\w*\])?;\s*offset:(\d{1,6});\s*size:(\d{1,6});")
 EVENT_ID = re.compile(r"^ID: (\d{1,5})$", re.MULTILINE)
 CPU_NUMBER_BYTES = 4
+BATCH_BYTES = 2**23
 TYPE_BITS, DELTA_BITS = 5, 27
 LONG_DATA, PADDING, TIME_EXTEND, TIME_STAMP = 0, 29, 30, 31
 MISSED_EVENTS, PAGE_LENGTH_MASK = 1 << 31, (1 << 30) - 1
@@ -76,12 +78,16 @@ class Records(NamedTuple):
     gaps: list[tuple[int, int]]
 
 
-def walk_pages(data: bytes, page_format: str) -> Records:
-    """Takes one step in every page at once, since only a record's header says where the next one starts."""
+def walk_pages(parts: Sequence[bytes], page_format: str) -> Iterator[Records]:
+    """Takes one step in every page at once, since only a record's header says where the next one starts.
+
+    A step costs much the same for few pages as for many, so several CPUs' parts are walked together.
+    """
     header = _fields(page_format)
     require(header.keys() >= {"commit", "data"})
     page_bytes = sum(header["data"])
-    require(page_bytes and len(data) % page_bytes == 0)
+    require(page_bytes and not any(len(part) % page_bytes for part in parts))
+    data = b"".join(parts)
     pages = np.arange(0, len(data), page_bytes, dtype=np.int64)
     commit = numbers(data, pages + header["commit"].offset, header["commit"].size)
     require(((commit & PAGE_LENGTH_MASK) <= header["data"].size).all())
@@ -103,13 +109,15 @@ def walk_pages(data: bytes, page_format: str) -> Records:
         found.append((now_ns[is_event], (at + np.where(kind == LONG_DATA, 8, 4))[is_event]))
         at = at + length
     time_ns, offset = joined(*found)
-    order = np.argsort(offset)
+    order = np.argsort(offset, kind="stable")
     time_ns, offset = time_ns[order], offset[order]
-    require((np.diff(time_ns, prepend=0) >= 0).all() and (time_ns < FOREVER[1]).all())
-    after_loss = np.flatnonzero(commit & MISSED_EVENTS)
-    last_seen_ns = np.append(FOREVER[0], time_ns)[np.searchsorted(offset, pages[after_loss])]
-    gaps = zip(last_seen_ns.tolist(), page_start_ns[after_loss].tolist(), strict=True)
-    return Records(time_ns, offset, list(gaps))
+    for start, end in pairwise(accumulate(map(len, parts), initial=0)):
+        rows = slice(*offset.searchsorted([start, end]))
+        require((np.diff(time_ns[rows], prepend=0) >= 0).all() and (time_ns[rows] < FOREVER[1]).all())
+        after_loss = np.flatnonzero((commit & MISSED_EVENTS > 0) & (pages >= start) & (pages < end))
+        last_seen_ns = np.append(FOREVER[0], time_ns[rows])[offset[rows].searchsorted(pages[after_loss])]
+        gaps = zip(last_seen_ns.tolist(), page_start_ns[after_loss].tolist(), strict=True)
+        yield Records(time_ns[rows], offset[rows] - start, list(gaps))
 
 
 class TracefsEvents:
@@ -146,13 +154,19 @@ class Reducer:
         """When, the new thread, and the thread whose process it joins: itself, if it begins one."""
 
     def cpus(self, parts: Iterable[bytes]) -> list[Cpu]:
-        return [
-            self.cpu(int.from_bytes(part[:CPU_NUMBER_BYTES], "little"), part[CPU_NUMBER_BYTES:])
-            for part in parts
-        ]
+        cpus: list[Cpu] = []
+        batch: dict[int, bytes] = {}
+        for part in parts:
+            batch[int.from_bytes(part[:CPU_NUMBER_BYTES], "little")] = part[CPU_NUMBER_BYTES:]
+            if sum(map(len, batch.values())) >= BATCH_BYTES:
+                cpus, batch = cpus + self._batch(batch), {}
+        return cpus + self._batch(batch)
 
-    def cpu(self, number: int, data: bytes) -> Cpu:
-        records = walk_pages(data, self.head.page_format)
+    def _batch(self, batch: dict[int, bytes]) -> list[Cpu]:
+        walked = walk_pages(list(batch.values()), self.head.page_format)
+        return list(map(self._cpu, batch, batch.values(), walked))
+
+    def _cpu(self, number: int, data: bytes, records: Records) -> Cpu:
         ids = numbers(data, records.offset, 2)
         self.gaps += records.gaps
 

@@ -47,6 +47,8 @@ def write_stutters(result: Result, file: BinaryIO) -> None:
             "A capture has no marks to draw, unless it was traced. Use --format csv or parquet."
         )
     _, spans, holders = stored
+    untrimmed = np.isin(spans["frame"], result.blocks[0].tables["presents"]["time_ns"])
+    spans = {name: column[untrimmed] for name, column in spans.items()}
     slices = [*_frame_slices(result), *_held_slices(spans, holders, result.capture.application or "The game")]
     slices.sort(key=lambda piece: piece.start_ns)
     writer = TraceWriter(file, f"framepath {printable(result.label)}".strip())

@@ -13,7 +13,7 @@ from framepath.analysis.names import capitalized, listed
 from framepath.reports.page import Bar, Bars, Fact, Group, Look, Paragraph, Section, Segment
 from framepath.reports.pages.causes import holder_name, suspects_sentence
 from framepath.reports.pages.names import because, counted, duration
-from framepath.results.trace import DISK, GAME, LOST, PROCESS, SLEPT, STOPPED, UNNAMED_THREAD
+from framepath.results.trace import DISK, GAME, LOST, MAX_STUTTERS, PROCESS, SLEPT, STOPPED, UNNAMED_THREAD
 from framepath.results.trace import GPU as GPU_KIND
 
 WORST_NAMED, CULPRITS_NAMED = 3, 2
@@ -100,9 +100,14 @@ def _clear_sentence(blame: StutterCauses) -> Iterator[str]:
 def _unexplained_sentence(causes: CaptureCauses) -> Iterator[str]:
     count, lost = causes.capture.unexplained_frames, causes.capture.lost_frames
     if count:
-        unseen = f" The trace does not show {'it' if count == 1 else f'{lost:,} of those'}." if lost else ""
-        unseen += f" It lost {counted(causes.lost_events, 'event')}." if lost and causes.lost_events else ""
+        unseen = f" {lost:,} of those could not be examined." if lost else ""
+        unseen = " It could not be examined." if lost and count == 1 else unseen
+        unseen += (
+            f" The trace lost {counted(causes.lost_events, 'event')}." if lost and causes.lost_events else ""
+        )
         yield f"{counted(count, 'stutter')} {'is' if count == 1 else 'are'} unexplained.{unseen}"
+    if causes.capture.slow_frames > MAX_STUTTERS:
+        yield f"Only the {MAX_STUTTERS} longest were examined."
     if causes.reason:
         yield f"The trace ended early. {causes.reason}"
 

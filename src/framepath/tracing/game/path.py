@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from framepath.findings.culprits import is_graphics, is_storage
 from framepath.results.marks import MISSING
 from framepath.results.trace import ASLEEP, DISK, GAME, GPU, PROCESS, SLEPT, STOPPED, WHOLE_GAME, Holder
@@ -33,6 +35,28 @@ class FrameFollower:
                 spans[-1] = spans[-1]._replace(end_ns=span.start_ns)
             spans.append(span)
         return spans
+
+    def crowding_ns(self, start_ns: int, end_ns: int, least_ns: float) -> int:
+        """The longest that outsiders kept any thread of the game from a CPU that they held for `least_ns`.
+
+        A thread that spins or polls is woken by nobody, so the path misses the thread that it waits for.
+        """
+        longest_ns = 0
+        for number, cpu in self.schedule.cpus.items():
+            time_ns, _, new, _ = cpu.events.switches
+            held_ns = np.diff(np.clip(time_ns, start_ns, end_ns))
+            threads = np.unique(new[new != IDLE]).tolist()
+            ours = [
+                thread for thread in threads if self.activity.holder_of(thread, end_ns, None).kind == GAME
+            ]
+            outsiders_ns = np.append(0, np.cumsum(held_ns * ~np.isin(new[:-1], [IDLE, *ours])))
+            for thread in ours if outsiders_ns[-1] >= least_ns else ():
+                stretches = self.schedule.stretches(thread, start_ns, end_ns)
+                queued_ns = [one[:2] for one in stretches if one.state == READY and one.cpu == number]
+                edges_ns = np.clip(time_ns, start_ns, end_ns)
+                waited_ns = np.diff(np.interp(np.reshape(queued_ns, (-1, 2)), edges_ns, outsiders_ns)).sum()
+                longest_ns = max(longest_ns, int(waited_ns))
+        return longest_ns
 
     def _holder(self, thread: int, cpu: int, time_ns: int) -> Holder:
         return self.activity.holder_of(thread, time_ns, self.schedule.note(thread, cpu, time_ns))

@@ -13,10 +13,12 @@ from framepath.results.marks import NS_PER_MS, NS_PER_S, Ints, Table
 from framepath.results.records import Block
 from framepath.results.trace import (
     ANOTHER_PROGRAM,
+    CROWDED,
     CULPRIT_KINDS,
     DISK,
     GAME,
     GPU,
+    MAX_STUTTERS,
     PROCESS,
     RAN,
     STUTTER_CHARGES,
@@ -34,8 +36,6 @@ from framepath.tracing.game.spool import Spool
 from framepath.tracing.path import NOBODYS, UNSEEN, PathSpan
 from framepath.tracing.tracer.protocol import TraceError
 
-# The longest are examined. More would take minutes, and change no answer.
-MAX_STUTTERS = 500
 MAX_MISFITS_IN_A_ROW = 20
 FIT_FRAMES, FIT_REACH_NS = 50, 3 * NS_PER_S // 2
 TYPICAL_FRAMES = 5
@@ -108,6 +108,9 @@ class Examiner:
             usual_ns += _totals(follower.frame(thread, int(ends_ns[at - 1]), int(ends_ns[at]), np.inf))
         spans = follower.frame(thread, int(ends_ns[row - 1]), int(ends_ns[row]), extra_ns / 2)
         added_ns = {holder: ns - usual_ns[holder] // len(typical) for holder, ns in _totals(spans).items()}
+        if max(added_ns, key=added_ns.__getitem__).kind == GAME:
+            crowded_ns = follower.crowding_ns(int(ends_ns[row - 1]), int(ends_ns[row]), extra_ns / 2)
+            added_ns[Holder(CROWDED)] = crowded_ns if crowded_ns >= extra_ns / 2 else 0
         return _reduced(added_ns, spans, extra_ns)
 
     def _fit(self, frames: LoggedFrames, row: int) -> Presenter | None:
