@@ -17,14 +17,17 @@ SAMPLES_TOO_UNEVEN = "The log's sampled frames are too few or too uneven for an 
 
 
 @warning(Severity.CARE, rank=4)
-def several_streams(capture: Capture, *, desktop: bool) -> Wording:
+def several_streams(capture: Capture, rival: tuple[str | None, float] | None, *, desktop: bool) -> Wording:
     """The log has other swap chains that may be the game's."""
     others = "; ".join(map(str, capture.other_streams[:STREAMS_NAMED]))
     more = capture.other_stream_count > len(capture.other_streams[:STREAMS_NAMED])
     taken = "likeliest game" if capture.may_be_game else "one with the most frames"
     return Wording(
         f"Of several swap chains, the {taken} was taken: {capture}."
-        + (" That is the Windows desktop, not a game." if desktop else ""),
+        + (" That is the Windows desktop, not a game." if desktop else "")
+        + (
+            f" The next, of {rival[0] or 'an unnamed program'}, averaged {rival[1]:.1f} FPS." if rival else ""
+        ),
         f"The log also holds {others}{' and more' if more else ''}." if others else "",
         "If it is the wrong one, choose another.",
         ChooseStream(),

@@ -10,7 +10,7 @@ BREAKS_NAMED = 3
 
 
 @warning(Severity.CARE, rank=1)
-def not_all_play(breaks: Sequence[tuple[str, float, float]]) -> Wording:
+def not_all_play(breaks: Sequence[tuple[str, float, float]], steady_fps: float | None) -> Wording:
     """It seems to hold [a loading screen, a pause or an uncapped menu](captures.md#trimming)."""
     named = [
         f"{BREAKS[kind]} from {max(end_s - length_s, 0):,.1f} to {end_s:,.1f} s"
@@ -20,7 +20,8 @@ def not_all_play(breaks: Sequence[tuple[str, float, float]]) -> Wording:
     return Wording(
         f"The figures count what looks like {' and '.join(named + more)}.",
         "",
-        "If that was not play, keep the steady part alone.",
+        "If that was not play, keep the steady part alone"
+        + (f", at {steady_fps:.1f} FPS." if steady_fps else "."),
         Trim(steady=True),
         sum(length_s for _, length_s, _ in breaks),
     )
@@ -102,7 +103,7 @@ def evident_generation(period: int) -> Wording:
     return Wording(
         f"Frame generation was probably on: short and long frames alternate, in groups of {period}.",
         "Generated frames are presented in bursts, and count in every figure.",
-        "No figure was changed for this guess. If it is right, the frame times overstate the unevenness.",
+        "Judge it by average FPS and the lows, not by the median. No figure was changed for this guess.",
         value=period,
     )
 

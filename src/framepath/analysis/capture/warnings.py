@@ -26,10 +26,11 @@ def warnings_of(result: Result, figures: CaptureFigures) -> list[Finding]:
     ]
 
 
-def _about_the_choice(capture: Capture, gpu: str | None) -> Iterator[Finding]:
+def _about_the_choice(capture: CaptureFigures, gpu: str | None) -> Iterator[Finding]:
     desktop = (capture.application or "").casefold() == COMPOSITOR
     if capture.chosen_by == "most_frames":
-        yield log.several_streams(capture, desktop=desktop)
+        rivals = [(other.application, other.average_fps or 0) for other in capture.other_programs]
+        yield log.several_streams(capture, rivals[0] if rivals else None, desktop=desktop)
     has_game = any(one.may_be_game for one in [capture, *capture.other_streams])
     if capture.chosen_by != "option" and not has_game:
         yield log.no_game(capture.application, desktop=desktop)
@@ -68,8 +69,9 @@ def _about_the_frames(figures: CaptureFigures, result: Result) -> Iterator[Findi
     frame_time = figures.series["frame_time"]
     if frame_time.count < samples_needed(99) and figures.frames is not None:
         yield frames.few_frames(frame_time.count)
-    if figures.breaks:
-        yield frames.not_all_play([(one.kind, one.length_s, one.to_s) for one in figures.breaks])
+    if figures.steady:
+        breaks = [(one.kind, one.length_s, one.to_s) for one in figures.breaks]
+        yield frames.not_all_play(breaks, figures.steady.average_fps)
     elif (longest_ms := frame_time.max_ms or 0) >= LONG_FRAME_MS and not figures.steady_only:
         yield frames.long_frame(longest_ms)
     if (share := figures.not_displayed_share or 0) > MOSTLY:
