@@ -67,6 +67,17 @@ def test_each_result_of_a_study_gets_its_own_range(tmp_path):
     assert (said.count(f"{PLAY_FPS:.1f} FPS"), said.count("Unchanged")) == (3, 1)
 
 
+def test_passes_that_differ_only_in_their_breaks_are_one_setting(tmp_path):
+    for number, lead_ms in enumerate([LOADING_MS, MENU_MS, np.tile(LOADING_MS, 3)], 1):
+        game(tmp_path / "logs" / f"high-{number}", lead_ms, PLAY_MS).unlink()
+    import_capture(tmp_path / "logs", tmp_path / "results")
+    assert [
+        warning["runs"]
+        for warning in summarize(tmp_path / "results")["warnings"]
+        if warning["code"] == "not_all_play"
+    ] == [3]
+
+
 def test_a_later_trim_gives_what_an_import_of_that_range_gives(tmp_path):
     rows = mangohud_log(np.full(1000, 10.0))
     for row in rows[503:]:

@@ -102,7 +102,7 @@ class Capture(Stream, kw_only=True, frozen=True):
     """It was trimmed to its steady part."""
     imported_from_s: Seconds | None = None
     imported_to_s: Seconds | None = None
-    """The range beyond which a release before 1.2 kept nothing, noted at its first trim."""
+    """The range beyond which a release up to 1.1.0 kept nothing, noted at its first trim."""
     present_modes: dict[str, Count] = {}
     generation_multiplier: float | None = None
     """FrameView's largest. It doesn't say which of its rows were generated."""
@@ -129,7 +129,7 @@ class Capture(Stream, kw_only=True, frozen=True):
     lost_events: Count = 0
     lost_buffers: Count = 0
     lost_presents: Count = 0
-    """What PresentMon itself says it lost. Before 1.2, `lost_events` was the sum of the three."""
+    """What PresentMon itself says it lost. Up to 1.1.0, `lost_events` was the sum of the three."""
     impossible_values: dict[str, Count] = {}
     """By series or sensor, the cells that can't be true. They are missing."""
     may_mix_programs: bool = False

@@ -36,7 +36,7 @@ def row_facts(time_ns: Ints, faults: Mapping[str, Mask], readings: Mapping[str, 
 
 
 def has_row_facts(tables: Tables) -> bool:
-    """Releases before 1.2 kept only the totals."""
+    """Releases up to 1.1.0 kept only the totals."""
     return ROWS + "gaps" in tables
 
 

@@ -37,7 +37,7 @@ def trimmed(
     """With this range of the whole log in place of any earlier one, less `cuts_s`. Ends are included."""
     capture, tables = result.capture or Capture(), dict(result.blocks[0].tables)
     if not has_row_facts(tables) and TRIMMED not in tables:
-        # Before 1.2, import kept nothing outside its range.
+        # Up to 1.1.0, import kept nothing outside its range.
         capture = replace(capture, imported_from_s=capture.from_s, imported_to_s=capture.to_s)
     whole = _merged(tables["presents"], tables.pop(TRIMMED, {}))
     time_s = whole["time_ns"] / NS_PER_S

@@ -130,7 +130,7 @@ def _rate(intervals: Distribution) -> float | None:
 
 
 def _sensors_are_stale(result: Result) -> bool:
-    """A release before 1.2 kept only their means, which a trim can't follow."""
+    """A release up to 1.1.0 kept only their means, which a trim can't follow."""
     tables = result.blocks[0].tables
     return TRIMMED in tables and not has_row_facts(tables)
 

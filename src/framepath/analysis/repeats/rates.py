@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from framepath.analysis.capture.parts import breaks_in, without_breaks
 from framepath.analysis.capture.series import counted_ms
 from framepath.analysis.distribution import present
 from framepath.results.capture import SAMPLED_COLUMN
@@ -19,9 +20,13 @@ CLEAR = 3
 
 
 def frame_rate(result: Result) -> float | None:
-    """The average FPS, without the rest of a summary. For a sampled log it is rough. None for a benchmark."""
+    """The average FPS in play, since a longer loading screen makes no other setting.
+
+    For a sampled log it is rough. None for a benchmark.
+    """
     if result.kind != "capture":
         return None
+    result = without_breaks(result, breaks_in(result))
     sampled_ns = result.blocks[0].tables["presents"].get(SAMPLED_COLUMN)
     times_ms = (
         counted_ms(result, "frame_time") if sampled_ns is None else sampled_ns[sampled_ns > 0] / NS_PER_MS
