@@ -91,7 +91,7 @@ def test_a_cpu_bound_loop_needs_no_cap(machine):
 def test_in_a_window_it_tries_the_modes_on_offer_and_ranks_by_the_screen(machine):
     machine.has_screen = True
     answer = framepath.pacing(**SHORT)
-    assert answer["ranked_by"] == "game.signal_to_first_display.mean"
+    assert (answer["ranked_by"], answer["switching"]) == ("game.signal_to_first_display.mean", "slice")
     tried = {(point["present_mode"], point["fps_cap"]) for point in answer["points"]}
     assert {mode for mode, _ in tried} == {"mailbox", "fifo"}
     assert {("fifo", 58), ("fifo", 60), ("mailbox", 60)} <= tried

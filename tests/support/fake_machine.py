@@ -278,6 +278,12 @@ class FakeWorker(supervisor.WorkerProcess):
         self.result.complete = True
         yield messages.Snapshot(self.result)
 
+    def _switch(self, settings):
+        self.result.settings = settings
+        if self.result.presentation.present_mode:
+            mode = present_mode_of(settings)
+            self.result.presentation = replace(self.result.presentation, present_mode=mode)
+
     def _serve_visits(self):
         yield Status("Starting", 0)
         self._open()
@@ -286,7 +292,7 @@ class FakeWorker(supervisor.WorkerProcess):
             if isinstance(request, messages.CompleteScreen):
                 yield messages.CallResult([])
                 continue
-            self.result.settings = request.settings
+            self._switch(request.settings)
             if isinstance(request, messages.Describe):
                 self.result.system = self.machine.template.system
                 yield messages.Snapshot(self.result)
@@ -294,5 +300,6 @@ class FakeWorker(supervisor.WorkerProcess):
             planned = PlannedBlock(request.mode, request.round, request.settle_s, request.signals)
             yield self._measure(planned, round=request.round, long_visit=request.long)
         self.result.complete = True
-        for self.result.settings in request.sides:
+        for settings in request.sides:
+            self._switch(settings)
             yield messages.Snapshot(self.result)

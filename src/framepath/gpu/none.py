@@ -58,6 +58,7 @@ class NoBackend:
     adapter = None
     clock = None
     has_present_timing = False
+    present_mode: PresentMode = "fifo"
     offered_modes: tuple[PresentMode, ...] = ()
     frames_in_flight = 1
     commands = NoCommands()

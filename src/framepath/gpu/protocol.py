@@ -96,6 +96,8 @@ class Backend(Protocol):
     """The frame's data, a row a particle, in memory that the GPU reads."""
     frames_in_flight: int
     """What the next swap chain's length and frame latency follow."""
+    present_mode: PresentMode
+    """Of the next swap chain, once a window is attached."""
 
     @property
     def adapter(self) -> Adapter | None: ...

@@ -180,6 +180,7 @@ class Bench:
     def switch(self, settings: Settings) -> None:
         """Between blocks, to settings that need no other GPU or window."""
         self.rig.settings = self.result.settings = settings
+        self.rig.display.choose_present_mode(settings.present_mode)
 
     def measure(self, planned: PlannedBlock, *, defer_screen: bool = False) -> Block:
         self.trace.wanted = self.rig.settings.trace and planned.mode in LATENCY_MODES

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
@@ -67,10 +67,16 @@ class Display(Recorder):
         self.facts = replace(self.facts, width=self.window.width, height=self.window.height)
         self.new_chain = True
 
+    def choose_present_mode(self, choice: str) -> None:
+        """One of those on offer, from the next block on."""
+        if offered := self.facts.offered_modes:
+            self.facts = replace(self.facts, present_mode=offered[0] if choice == "auto" else choice)
+
     def fit_chain(self, backend: Backend, frames_in_flight: int) -> None:
-        """Between blocks: a new swap chain, if the last was made for another number of frames in flight."""
-        if self.window and backend.frames_in_flight != frames_in_flight:
-            backend.frames_in_flight = frames_in_flight
+        """Between blocks: a new swap chain, if the last had another length or present mode."""
+        wanted = frames_in_flight, cast(PresentMode, self.facts.present_mode)
+        if self.window and (backend.frames_in_flight, backend.present_mode) != wanted:
+            backend.frames_in_flight, backend.present_mode = wanted
             backend.rebuild_chain()
             self.new_chain = True
 

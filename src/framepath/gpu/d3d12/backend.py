@@ -36,6 +36,7 @@ class D3D12Backend:
     has_present_timing = False
     offered_modes: tuple[PresentMode, ...] = ()
     frames_in_flight = 1
+    present_mode: PresentMode = "fifo"
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -66,11 +67,11 @@ class D3D12Backend:
         ]
 
     def attach(self, surface: Surface, present_mode: str) -> PresentMode:
-        self.surface, self.mode = surface, choose_present_mode(present_mode)
+        self.surface, self.present_mode = surface, choose_present_mode(present_mode)
         self.offered_modes = offered_modes()
         self.owned_before_chain = len(self.device.owned)
         self.rebuild_chain()
-        return self.mode
+        return self.present_mode
 
     def rebuild_chain(self) -> None:
         try:
@@ -78,7 +79,7 @@ class D3D12Backend:
             self.device.drain()
             self.device.release(keeping=self.owned_before_chain)
             self._forget_chain()
-            chain = create_chain(self.renderer, self.surface, self.mode, self.frames_in_flight)
+            chain = create_chain(self.renderer, self.surface, self.present_mode, self.frames_in_flight)
             self.commands = self.commands._replace(chain=chain)
         except ComError as error:
             raise NoWindowError(f"The driver refused a swap chain ({error}).") from error

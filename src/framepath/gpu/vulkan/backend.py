@@ -32,6 +32,7 @@ class VulkanBackend:
     name: Literal["d3d12", "vulkan", "none"] = "vulkan"
     offered_modes: tuple[PresentMode, ...] = ()
     frames_in_flight = 1
+    present_mode: PresentMode = "fifo"
 
     def __init__(self, adapter: Adapter) -> None:
         self.adapter = adapter
@@ -57,10 +58,11 @@ class VulkanBackend:
             self.commands = self.commands._replace(chain=self.presenter.new_chain(self.frames_in_flight))
         except vk.VkError as error:
             raise NoWindowError(f"The driver refused a swap chain ({type(error).__name__}).") from error
-        self.offered_modes = tuple(self.presenter.offered)
-        return self.presenter.mode
+        self.offered_modes, self.present_mode = tuple(self.presenter.offered), self.presenter.mode
+        return self.present_mode
 
     def rebuild_chain(self) -> None:
+        self.presenter.mode = self.present_mode
         try:
             self.commands = self.commands._replace(chain=self.presenter.new_chain(self.frames_in_flight))
         except vk.VkError as error:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from framepath.errors import UsageError
 from framepath.measure.plan import SETTLE_DOWN_S
 from framepath.measure.stimulus import SIGNALS_PER_S
-from framepath.results.experiment import MAX_ROUNDS
+from framepath.results.experiment import MAX_ROUNDS, PACING
 from framepath.results.modes import measures_latency
 from framepath.results.records import Settings
 from framepath.session.experiment.plan import Plan
@@ -63,7 +63,10 @@ def differs(plan: Plan, option: str) -> bool:
 def switching_of(plan: Plan) -> Switching:
     if any(side.manual for side in plan.sides):
         return "boot"
-    options = {name for side in plan.sides for name in side.options if name not in BY_SLICE}
+    # Elsewhere a present mode needs its own worker: in Baseline and Loaded it can decide the source of
+    # ScreenTime, and a user may name one that the display lacks.
+    by_slice = (*BY_SLICE, "present_mode") if plan.PURPOSE == PACING else BY_SLICE
+    options = {name for side in plan.sides for name in side.options if name not in by_slice}
     same_env = all(side.env == plan.sides[0].env for side in plan.sides)
     one_worker = same_env and not any(differs(plan, name) for name in options)
     return "slice" if one_worker and plan.runs is None else "run"
