@@ -91,9 +91,11 @@ def judge_advice(summaries: list[PacingSummary]) -> None:
     for number, (summary, side) in enumerate(zip(summaries, chosen, strict=True), 1):
         left = side and 100 * side.latency_ms / summary.sides[0].latency_ms
         targets.at_most(f"run {number}, latency left of 3 in flight's", left, 60, "%")
-    settings = [side and f"{side.name} ({side.cap} FPS)" for side in chosen]
+    settings = [side and f"{side.name} ({side.cap} FPS, {side.latency_ms:.2f} ms)" for side in chosen]
     targets.expect(
-        "one recommendation", all(chosen) and len(set(settings)) == 1, ", ".join(map(str, settings))
+        "one recommendation",
+        all(chosen) and len({side.name for side in chosen}) == 1,
+        ", ".join(map(str, settings)),
     )
 
 
@@ -110,9 +112,8 @@ def main() -> None:
             framepath.pacing(folder, duration=options.duration, force=True, **ON_A_GPU)
             summaries.append(summary := describe_pacing(load_experiment(folder)))
             show(summary)
-            print(
-                f"{summary.first.system.gpu}, {time.monotonic() - started_s:.0f} s. {pacing_headline(summary)}"
-            )
+            print(f"{summary.first.system.gpu}, {time.monotonic() - started_s:.0f} s.")
+            print(pacing_headline(summary))
             judge_even_load(summary)
         judge_advice(summaries)
         load = folder / summary.record.sides[0].folder

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from framepath.analysis.pacing.summary import RATE, TO_THE_GPU, TO_THE_SCREEN, V_SYNC
 from framepath.errors import UsageError
 from framepath.events import Tell, tell_nobody
+from framepath.measure.plan import SETTLE_QUEUE_S
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.reports.subject import summarize
 from framepath.reports.verdict.pacing import MODE_NAMES
@@ -39,8 +40,9 @@ LIKELY_SHARE = 0.97
 # The queue evens out the GPU times of about this many frames.
 EVENED_FRAMES = 4
 AIMED_ROUNDS = 10
+# Starting and calibrating take the rest of a preset's time.
+PRESET_SHARE = 0.95
 VISIT_RANGE_S = (0.5, 2)
-SETTLE_S = 0.45
 
 
 class PacingPlan(Plan, kw_only=True, frozen=True):
@@ -95,11 +97,11 @@ def plan_pacing(options: Options, duration: str | float | None = None, tell: Tel
     job = make_job(cast(Options, {"only": GAME.key} | given))
     if job.settings.modes != (GAME.key,):
         raise UsageError("pacing measures the Game mode alone. Leave out --only.")
-    seconds = Plan(duration=duration).seconds("for") or DURATION_S[job.settings.preset]
+    seconds = Plan(duration=duration).seconds("for") or PRESET_SHARE * DURATION_S[job.settings.preset]
     window = try_window(given, tell)
     sides = dict(_sides(given | {"fps_cap": job.settings.fps_cap}, job.gpu_times_ms, window))
     rounds = given.get("blocks") or AIMED_ROUNDS
-    visit_s = float(np.clip(seconds / len(sides) / rounds - SETTLE_S, *VISIT_RANGE_S))
+    visit_s = float(np.clip(seconds / len(sides) / rounds - SETTLE_QUEUE_S, *VISIT_RANGE_S))
     common = {
         name: value
         for name, value in given.items()
@@ -110,7 +112,6 @@ def plan_pacing(options: Options, duration: str | float | None = None, tell: Tel
         sides={name: {"options": its_options} for name, its_options in sides.items()},
         options={"signals": int(visit_s * SIGNALS_PER_S)} | common,
         duration=seconds,
-        settle=SETTLE_S,
     )
     return replace(plan, metrics=[(TO_THE_SCREEN if window.status == "ok" else TO_THE_GPU).key, RATE.key])
 

@@ -14,7 +14,7 @@ KEPT_FPS_SHARE = 0.95
 # A setting whose interval reaches below this may cost far more frames than it seems to.
 SURELY_KEPT_FPS_SHARE = 0.9
 # Latencies that differ by less than this share are a tie, however precisely they were measured.
-TIE_SHARE = 0.02
+TIE_SHARE = 0.03
 # "Nothing helps" is said only where every gain is surely below this share.
 NO_GAIN_SHARE = 0.05
 # Games take whole rates. A cap is rounded down, unless it is this close to the next rate.

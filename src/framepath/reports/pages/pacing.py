@@ -7,6 +7,7 @@ from framepath.actions import Extend, FindCap, NextStep
 from framepath.analysis.names import capitalized
 from framepath.analysis.pacing.choice import KEPT_FPS_SHARE, TIE_SHARE, PacingSide
 from framepath.analysis.pacing.summary import V_SYNC, PacingSummary
+from framepath.findings import gravest_first
 from framepath.reports.page import Axis, Cell, Chart, Fact, FactList, Form, Line, Page, Panel, Table
 from framepath.reports.pages.experiment import experiment_page
 from framepath.reports.pages.names import counted
@@ -31,7 +32,6 @@ MODE_LOOKS = {"immediate": "series-1", "mailbox": "series-4", "fifo": "series-1"
 
 def pacing_page(summary: PacingSummary, sources: Sequence[Runs]) -> Page:
     page, label = experiment_page(summary, sources), summary.record.label.strip()
-    end = "the screen" if summary.on_screen else "its finished frame"
     sections = [_chart(summary), *_tables(summary), FactList(list(_facts(summary)))] if summary.sides else []
     return replace(
         page,
@@ -39,9 +39,14 @@ def pacing_page(summary: PacingSummary, sources: Sequence[Runs]) -> Page:
         headline=pacing_headline(summary),
         answer=sections,
         next_step=_next_step(summary) if summary.record.complete else page.next_step,
-        key=f"Lag is the average time from an input to {end}. Frames in flight are those begun and not yet "
-        "finished.",
+        warnings=gravest_first(summary.warnings),
+        key=_key(summary),
     )
+
+
+def _key(summary: PacingSummary) -> str:
+    end = "the screen" if summary.on_screen else "its finished frame"
+    return f"Lag is the average time from an input to {end}. Frames in flight are those begun and unfinished."
 
 
 def _chart(summary: PacingSummary) -> Chart:
@@ -65,10 +70,10 @@ def _chart(summary: PacingSummary) -> Chart:
         for (name, look), sides in groups.items()
     ]
     return Chart(
-        [Panel(lines, Axis("lag, ms", "ms"))],
+        [Panel(lines, Axis("lag, ms", "ms", zero=True))],
         Axis("FPS"),
         title="Lag against frame rate",
-        note="Lower and further right is better. A number by a point is its cap.",
+        note=f"Lower and further right is better. A number by a point is its cap. {_key(summary)}",
         id="pacing",
     )
 
@@ -97,12 +102,16 @@ def _tables(summary: PacingSummary) -> Iterator[Table]:
         ]
         for side in sides
     ]
+    if not any(side.slowest_ms for side in sides):
+        del header[-2]
+        rows = [row[:-2] + row[-1:] for row in rows]
+    numeric = range(2, len(header))
     bars = [Cell("█" * round(BAR_CHARACTERS * side.latency_ms / most_ms)) for side in sides]
     with_bars = [[*row, bar._replace(tone=row[1].tone)] for row, bar in zip(rows, bars, strict=True)]
     note = f"* The least lag that keeps {KEPT_FPS_SHARE:.0%} of the FPS." if chosen else ""
-    yield Table([*header, ""], with_bars, range(2, 6), [4], note=note, forms=Form.TEXT)
+    yield Table([*header, ""], with_bars, numeric, numeric[2:-1], note=note, forms=Form.TEXT)
     ties = " A tie goes to the safer setting." if chosen else ""
-    yield Table(header, rows, range(2, 6), note=note + ties, id="main", forms=Form.HTML)
+    yield Table(header, rows, numeric, note=note + ties, id="main", forms=Form.HTML)
 
 
 def _facts(summary: PacingSummary) -> Iterator[Fact]:
@@ -134,7 +143,7 @@ def _model(summary: PacingSummary) -> Fact:
     }
     if chosen and chosen.cap and (shallower := uncapped.get(chosen.game.frames_in_flight)):
         gain_ms = max(shallower.latency_ms - chosen.latency_ms, 0)
-        text += f" One with {shallower.game.frames_in_flight} gains {lag_text(gain_ms)}."
+        text += f" With {shallower.game.frames_in_flight}, the cap saves {lag_text(gain_ms)}."
     return Fact("Model", text)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from framepath.errors import UsageError
-from framepath.measure.plan import SETTLE_DOWN_S
+from framepath.measure.plan import SETTLE_DOWN_S, SETTLE_QUEUE_S
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import MAX_ROUNDS, PACING
-from framepath.results.modes import measures_latency
+from framepath.results.modes import GAME, measures_latency
 from framepath.results.records import Settings
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.vary import BY_SLICE
@@ -95,6 +95,8 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], settings: Settings) -> Sch
     asked_s, settle_s = plan.seconds("for"), plan.seconds("settle")
     if settle_s is None:
         settle_s = SETTLE_AFTER_COMMAND_S if may_act_late(plan) else SETTLE_S
+    if GAME.key in modes:
+        settle_s = max(settle_s, SETTLE_QUEUE_S)
     if switching != "slice" and may_act_late(plan):
         # Runs have no long visits, so each gives a command's setting the time to act.
         settle_s = max(settle_s, SETTLE_DOWN_S)
