@@ -33,6 +33,8 @@ class PacingSide:
     """The 99th percentile."""
     fps_by_round: ByRound
     latency_by_round_ms: ByRound
+    lasting: bool = True
+    """False for a cap at the refresh rate under V-Sync: its queue may fill only after a minute."""
 
     @property
     def cap(self) -> int | None:
@@ -57,7 +59,7 @@ def choose(sides: Sequence[PacingSide]) -> Choice:
 
     Just in time is no candidate, since most games don't offer it.
     """
-    reference, *others = offered = [side for side in sides if not side.game.just_in_time]
+    reference, *others = offered = [side for side in sides if side.lasting and not side.game.just_in_time]
     fastest = max(offered, key=lambda side: side.fps)
     candidates = [side for side in others if side.fps >= KEPT_FPS_SHARE * fastest.fps]
     # Bonferroni's correction: the best of several sides looks better than it is.

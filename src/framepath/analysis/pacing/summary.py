@@ -77,15 +77,18 @@ def _side(visits: Visits, figure: Figure) -> PacingSide | None:
     first, blocks = visits.side.first, [block for run in visits.runs for block in run.timeline.blocks]
     game = describe_game(first, Timeline(blocks))
     assert game
+    window = first.presentation
+    at_refresh = game.fps_cap and window.refresh_hz and abs(game.fps_cap - window.refresh_hz) < 1
     return PacingSide(
         name=visits.name,
         game=game,
-        present_mode=first.presentation.present_mode,
+        present_mode=window.present_mode,
         fps=fps,
         latency_ms=latency_ms,
         slowest_ms=visits.value(figure_at(GAME.key, figure.series, P99)),
         fps_by_round=visits.values(RATE),
         latency_by_round_ms=visits.values(figure),
+        lasting=not (at_refresh and window.present_mode == V_SYNC),
     )
 
 
