@@ -227,7 +227,7 @@ MAIN_TIMES = {
 
 
 def _times(mode: str, series: str, meaning: str) -> Iterator[Figure]:
-    plain = "Core Latency" if series == "core_latency" else series_name(series)
+    plain = "Core Latency" if series == "core_latency" else series_name(series, mode)
     subject = capitalized(plain) if mode == "capture" else f"{MODES[mode].title} {plain}"
     for statistic in STATISTICS:
         key = f"{mode}.{series}.{statistic.key}"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from framepath.results.modes import MODES
+from framepath.results.stages import QUEUE_STAGE
 
 SERIES_NAMES = {
     "core_latency": "latency",
@@ -29,6 +30,7 @@ SERIES_NAMES = {
     "window_copy": "copy to the window",
     "window_copy_wait": "wait for the copy to the window",
     "signal_to_submit_start": "CPU latency",
+    "frame_interval": "time between frames",
     "cpu_single": "one-core CPU test",
     "cpu_multi": "all-core CPU test",
     "gpu": "GPU test",
@@ -71,13 +73,17 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def series_name(series: str) -> str:
+def series_name(series: str, mode: str = "") -> str:
     """For a stage, a Performance test or a capture's series, as it reads inside a sentence."""
+    if series == QUEUE_STAGE and mode in MODES and MODES[mode].queues:
+        return "queue and driver time"
     return SERIES_NAMES.get(series, series.replace("_", " "))
 
 
 def time_phrase(mode: str, series: str, statistic: str = "p50") -> str:
     """Such as "idle latency", "slowest-1% GPU work under load" or "average frame time"."""
-    phrase = MODES[mode].time_phrase.format(series_name(series)) if mode in MODES else series_name(series)
+    phrase = (
+        MODES[mode].time_phrase.format(series_name(series, mode)) if mode in MODES else series_name(series)
+    )
     usual = statistic == "p50" and mode in MODES
     return phrase if usual else f"{STATISTIC_NAMES.get(statistic, statistic)} {phrase}"

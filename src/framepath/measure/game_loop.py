@@ -24,9 +24,9 @@ MAX_SPIN_SHARE = 0.15
 # Just in time predicts from a moving average over about this many frames.
 AVERAGED_FRAMES = 12
 OUTLIER_DEVIATIONS, OUTLIER_SHARE = 4, 0.05
-# It starts early by half the mean deviation, which is 0.4 standard deviations. The GPU then idles before a
-# third of the frames, and a load that varies by 10% loses 2.3% of its rate.
-MARGIN_DEVIATIONS, MIN_MARGIN_NS = 0.5, 40_000
+# It starts early by this much of the mean deviation. More would add lag, and less would idle the GPU: at a
+# quarter of a standard deviation, a load that varies by 10% loses under 3% of its rate.
+MARGIN_DEVIATIONS, MIN_MARGIN_NS = 0.3, 40_000
 # How far a frame's end, as its fence shows it, may drift from the last one's by the GPU's clock.
 CLOCK_DRIFT_NS = 10_000
 

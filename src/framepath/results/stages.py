@@ -121,6 +121,8 @@ CONSECUTIVE = (
     "submit_start_to_gpu_begin",
     "gpu_execution",
 )
+# Where frames queue, this one holds their wait.
+QUEUE_STAGE = "submit_start_to_gpu_begin"
 SCREEN_STAGES = tuple(stage.name for stage in PATH_STAGES if stage.end in ("screen_time", "first_display"))
 PRESENTATION_STAGES = ("present_call", "signal_to_present", *SCREEN_STAGES)
 INJECTABLE = (

@@ -119,7 +119,10 @@ def _disagreement(side: Side, figure: Figure, variation: float) -> Finding:
     runs = [run for run in side.runs if run.value(figure) is not None]
     part = _varying_component(runs) if figure is SCORE else figure
     stage = _varying_stage(runs, part)
-    places = [*([part.phrase] if figure is SCORE else []), *([series_name(stage)] if stage else [])]
+    places = [
+        *([part.phrase] if figure is SCORE else []),
+        *([series_name(stage, part.mode)] if stage else []),
+    ]
     return findings.runs_disagree(figure, variation, places, _explanation(side, runs, part, stage))
 
 

@@ -43,7 +43,7 @@ def own_frames_ms(result: Result, name: str) -> Floats:
     return np.where(generated, np.nan, capture_series_ms(result, name))
 
 
-def with_slowing_steps(line: FrameLine, steps_ms: Mapping[str, Floats]) -> FrameLine:
+def with_slowing_steps(line: FrameLine, steps_ms: Mapping[str, Floats], mode: str = "") -> FrameLine:
     """Notes, for each slow frame, the step that is furthest above its own median."""
     typical_ms = percentile(line.values_ms, 50)
     if typical_ms is None or not steps_ms:
@@ -54,7 +54,9 @@ def with_slowing_steps(line: FrameLine, steps_ms: Mapping[str, Floats]) -> Frame
     least_ms = (line.values_ms[slow] - typical_ms) / (len(excess_ms) + 1)
     note_of = np.zeros(len(slow), np.int64)
     note_of[slow] = np.nan_to_num([least_ms, *excess_ms], nan=-np.inf).argmax(axis=0)
-    return line._replace(notes=[f"slowed most by {series_name(step)}" for step in steps_ms], note_of=note_of)
+    return line._replace(
+        notes=[f"slowed most by {series_name(step, mode)}" for step in steps_ms], note_of=note_of
+    )
 
 
 def levels_line(levels: Iterable[tuple[float | None, float | None, float | None]]) -> Line:

@@ -14,7 +14,7 @@ _TERMS = (
     Term("µs", "A microsecond: a thousandth of a millisecond.", "µs"),
     Term(
         "Input",
-        "framepath's stand-in for a click. It sends itself about 100 a second, and draws a frame for each. "
+        "A software signal that framepath sends itself, about 100 times a second. It is not a click. "
         "The details call it a signal.",
         r"\binputs?\b(?! latency)",
     ),
@@ -50,9 +50,11 @@ _TERMS = (
     Term(
         "Wake-up", "The system waking the program after an input, and any wait for the last frame.", "wake-up"
     ),
-    Term("CPU work", "A small, fixed simulation, as a game's logic would be.", "CPU work"),
+    Term("CPU work", "A fixed simulation, in place of a game's logic.", "CPU work"),
     Term("Hand-over", "The pause between the CPU work and the first GPU command.", "hand-over"),
     Term("Driver time", "Sending the frame through the graphics driver until the GPU starts.", "driver time"),
+    Term("Queue", "A frame waiting for the GPU to finish earlier ones.", r"\bqueue"),
+    Term("Frames in flight", "Frames that have begun, and that the GPU has not finished.", "in flight"),
     Term("GPU work", "The graphics card drawing the frame.", "GPU work"),
     Term("Timer delay", "How much later than planned an input was sent.", "timer delay"),
     Term("Present call", "A program handing its frame to the system, to be shown.", "Present call"),

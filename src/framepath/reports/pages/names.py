@@ -13,9 +13,9 @@ from framepath.version import __version__
 _TRADEMARKS = re.compile(r"\((?:R|TM)\)", re.IGNORECASE)
 
 
-def stage_name(stage: str) -> str:
+def stage_name(stage: str, mode: str = "") -> str:
     """For a heading or a legend: "CPU work", "Wake-up"."""
-    return capitalized(series_name(stage))
+    return capitalized(series_name(stage, mode))
 
 
 def figure_name(figure: Figure) -> str:

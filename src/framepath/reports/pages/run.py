@@ -183,9 +183,11 @@ def _is_spiky(summary: RunSummary, tail: Tail, mode: str) -> bool:
 
 def _where(summary: RunSummary, tail: Tail, mode: str) -> str:
     if not (rest := tail.without_freezes):
-        return f"the slowest 1% {tail_place(tail)}."
+        return f"the slowest 1% {tail_place(tail, mode)}."
     recurring = (
-        f" Apart from that, the slowest 1% {tail_place(rest)}." if _is_spiky(summary, rest, mode) else ""
+        f" Apart from that, the slowest 1% {tail_place(rest, mode)}."
+        if _is_spiky(summary, rest, mode)
+        else ""
     )
     return freeze_sentence(tail) + recurring
 

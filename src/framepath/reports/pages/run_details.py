@@ -25,7 +25,7 @@ from framepath.reports.pages import charts
 from framepath.reports.pages.glossary import MEANINGS
 from framepath.reports.pages.missing import leading_stages, measured_modes, why_missing, why_not_run
 from framepath.reports.pages.names import duration, stage_name
-from framepath.reports.pages.run_game import QUEUE, QUEUE_MEANING, step_means_ms
+from framepath.reports.pages.run_game import step_means_ms
 from framepath.reports.pages.run_tables import run_tables
 from framepath.reports.pages.spikes import culprits_section, stacked, worst_frames_section
 from framepath.results.marks import NS_PER_S, span_ms
@@ -109,7 +109,7 @@ def _latency_panel(summary: RunSummary, mode: str, signals: Timeline, origin_ns:
     blocks = zip(np.split(time_s, edges[:-1]), np.split(latency_ms, edges[:-1]), strict=True)
     typical = charts.levels_line((float(s[0]), float(s[-1]), percentile(ms, 50)) for s, ms in blocks)
     axis = Axis(f"{name} {MODES[mode].phrase}, ms", "ms", zero=True)
-    return Panel([charts.with_slowing_steps(line, steps_ms), typical], axis)
+    return Panel([charts.with_slowing_steps(line, steps_ms, mode), typical], axis)
 
 
 def _means_ms(summary: RunSummary, mode: str, *stages: str) -> dict[str, float]:
@@ -122,9 +122,7 @@ def _average_frame(summary: RunSummary, mode: str) -> Section:
     for stage, mean_ms in step_means_ms(summary, mode, list(CONSECUTIVE)).items():
         name, share = stage_name(stage), f" ({mean_ms / total_ms:z.0%})" if total_ms else ""
         own = [piece for piece in pieces if piece.name == name]
-        bars.append(
-            Bar(name, duration(mean_ms) + share, own, QUEUE_MEANING if stage == QUEUE else MEANINGS[name])
-        )
+        bars.append(Bar(name, duration(mean_ms) + share, own, MEANINGS[name]))
     if total_ms is not None:
         bars.append(Bar(stage_name("core_latency"), duration(total_ms), [Segment(0, total_ms)], total=True))
     gap = CONSECUTIVE[len(leading) :]
@@ -165,18 +163,18 @@ def _screen_bars(summary: RunSummary) -> Iterator[Section]:
 
 
 def _percentiles(modes: dict[str, Timeline]) -> Section:
-    def stage_curve(signals: Timeline, stage: str, dash: int) -> Line:
-        line = charts.curve(stage_name(stage), signals.stage_ms(stage), dash)
+    def stage_curve(mode: str, stage: str, dash: int) -> Line:
+        line = charts.curve(stage_name(stage, mode), modes[mode].stage_ms(stage), dash)
         return line._replace(
             look=charts.STAGE_LOOKS.get(stage, "ink"), width=2 if stage in CONSECUTIVE else 3
         )
 
     curves = {
         f"Each step {MODES[mode].phrase}": [
-            stage_curve(signals, "core_latency", 0),
-            *(stage_curve(signals, stage, dash) for dash, stage in enumerate(CONSECUTIVE)),
+            stage_curve(mode, "core_latency", 0),
+            *(stage_curve(mode, stage, dash) for dash, stage in enumerate(CONSECUTIVE)),
         ]
-        for mode, signals in modes.items()
+        for mode in modes
     }
     curves[stage_name(SHOWN)] = [
         charts.curve(MODES[mode].name, signals.stage_ms(SHOWN), LATENCY_MODES.index(mode))

@@ -7,9 +7,9 @@ from framepath.analysis.run.summary import RunSummary
 from framepath.reports.page import Fact, Tile
 from framepath.reports.pages.names import counted, duration
 from framepath.results.modes import GAME
+from framepath.results.stages import QUEUE_STAGE
 
-QUEUE, HOLDS_QUEUE = "queue", "submit_start_to_gpu_begin"
-QUEUE_MEANING = "The frame waiting for the GPU to finish earlier ones."
+QUEUE = "queue"
 # Under this, frames only met by chance.
 MIN_QUEUE_MS = 0.05
 LIMITS = {
@@ -29,7 +29,7 @@ def step_means_ms(summary: RunSummary, mode: str, stages: list[str]) -> dict[str
         if (mean_ms := summary.stage(mode, stage).mean_ms) is None:
             continue
         means_ms[stage] = mean_ms
-        if stage == HOLDS_QUEUE and queue_ms is not None:
+        if stage == QUEUE_STAGE and queue_ms is not None:
             means_ms |= {stage: max(mean_ms - queue_ms, 0), QUEUE: min(queue_ms, mean_ms)}
     return means_ms
 

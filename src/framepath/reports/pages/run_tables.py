@@ -38,7 +38,7 @@ def _times(summary: RunSummary) -> Iterator[Section]:
         note = f"{counted(backlog.signals, 'input')} in {counted(backlog.frames, 'frame')}"
         if not MODES[mode].has_rate:
             note += f"; {backlog.share:.1%} waited for the frame before"
-        table = times_table("Step", stages, STAGE_MEANINGS, partial(why_missing, summary, mode))
+        table = times_table("Step", stages, STAGE_MEANINGS, partial(why_missing, summary, mode), mode)
         loop = [record_table("Loop", as_json(summary.game), "Not set")] if mode == GAME.key else []
         yield folded([table, *loop], title=MODES[mode].name, note=note, id=mode)
     table = times_table("Test", summary.performance.tests, MEANINGS, lambda _: why_no_test(summary))

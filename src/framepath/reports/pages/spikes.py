@@ -44,17 +44,17 @@ def _stretch(start_ms: float, length_ms: float, look: Look, name: str) -> Segmen
     return Segment(start_ms, start_ms + length_ms, look, name, duration(length_ms))
 
 
-def stacked(stages_ms: Mapping[str, float]) -> list[Segment]:
+def stacked(stages_ms: Mapping[str, float], mode: str = "") -> list[Segment]:
     starts_ms = accumulate(stages_ms.values(), initial=0.0)
     return [
-        _stretch(start_ms, length_ms, STAGE_LOOKS[stage], stage_name(stage))
+        _stretch(start_ms, length_ms, STAGE_LOOKS[stage], stage_name(stage, mode))
         for (stage, length_ms), start_ms in zip(stages_ms.items(), starts_ms, strict=False)
     ]
 
 
-def tail_place(tail: Tail) -> str:
+def tail_place(tail: Tail, mode: str) -> str:
     """As it follows "the slowest 1%"."""
-    where = TAIL_CAUSES.get(tail.cause or "") or f"in {series_name(tail.stages[0].stage)}"
+    where = TAIL_CAUSES.get(tail.cause or "") or f"in {series_name(tail.stages[0].stage, mode)}"
     period = f", every {duration(tail.period_ms)}" if tail.period_ms else ""
     return f"lost {duration(tail.excess_ms or 0)}, mostly {where}{period}"
 
@@ -136,7 +136,7 @@ def worst_frames_section(summary: RunSummary) -> Section:
 
 def _worst_frames(summary: RunSummary, mode: str) -> Iterator[Section]:
     tail, causes = summary.tails[mode].to_show, summary.causes.of_mode(mode)
-    yield Paragraph(tail.reason, "quiet") if tail.reason else Paragraph(_tail_sentences(tail))
+    yield Paragraph(tail.reason, "quiet") if tail.reason else Paragraph(_tail_sentences(tail, mode))
     if late := summary.tails[mode].late_signals:
         period = f", every {duration(late.period_ms)}" if late.period_ms else ""
         yield Paragraph(
@@ -158,16 +158,17 @@ def _worst_frames(summary: RunSummary, mode: str) -> Iterator[Section]:
     yield Bars(bars, legend=legend, title=f"The worst frames {MODES[mode].phrase}", note=note)
 
 
-def _tail_sentences(tail: Tail) -> str:
+def _tail_sentences(tail: Tail, mode: str) -> str:
     if tail.without_freezes and not tail.without_freezes.reason:
-        rest = _tail_sentences(tail.without_freezes)
+        rest = _tail_sentences(tail.without_freezes, mode)
         return f"{capitalized(freeze_sentence(tail))} The other frames are judged without that. {rest}"
     if tail.cause is None:
         return "The slowest 1% were no slower than the rest."
     top, queued_ms = tail.stages[0], tail.run_queue_excess_ms
     queued = "is unknown" if queued_ms is None else f"changed by {queued_ms:+z.3f} ms"
     return (
-        f"The slowest 1% {tail_place(tail)}. {stage_name(top.stage)} took {duration(top.excess_ms)} longer "
+        f"The slowest 1% {tail_place(tail, mode)}. {stage_name(top.stage, mode)} took "
+        f"{duration(top.excess_ms)} longer "
         f"than in the rest. {tail.backlog_share:.0%} of them waited for the frame before, and their wait for "
         f"a CPU {queued}."
     )
@@ -196,7 +197,7 @@ def _frame_bar(summary: RunSummary, mode: str, frame: WorstFrame, spans: list[Fr
     excess_ms = {s: t - (summary.stage(mode, s).p50_ms or 0) for s, t in frame.stages_ms.items()}
     slowed_by, queued_ms = max(excess_ms, key=excess_ms.__getitem__), frame.run_queue_ms or 0
     said = [
-        f"{stage_name(slowed_by)} took {duration(excess_ms[slowed_by])} more than is typical.",
+        f"{stage_name(slowed_by, mode)} took {duration(excess_ms[slowed_by])} more than is typical.",
         "It waited for the frame before." if frame.backlog else "",
         f"It waited {duration(queued_ms)} for a CPU." if queued_ms > NAMED_SHARE * frame.latency_ms else "",
         f"The CPU was held by {listed(others)}." if others else "",
@@ -211,4 +212,4 @@ def _frame_bar(summary: RunSummary, mode: str, frame: WorstFrame, spans: list[Fr
     ]
     cpu = "" if frame.consumer_cpu is None else f", on CPU {frame.consumer_cpu}"
     name, note = f"Frame {frame.frame_id}, at {frame.time_s:.2f} s{cpu}", " ".join(filter(None, said))
-    return Bar(name, f"{ms(frame.latency_ms)} ms", stacked(frame.stages_ms), note, held, details)
+    return Bar(name, f"{ms(frame.latency_ms)} ms", stacked(frame.stages_ms, mode), note, held, details)

@@ -23,6 +23,7 @@ def times_table(
     times: Mapping[str, Distribution],
     meanings: Mapping[str, str],
     why_missing: Callable[[str], str],
+    mode: str = "",
 ) -> Table:
     def figures(key: str, each: Distribution) -> list[str | Cell]:
         if not each.count:
@@ -31,7 +32,10 @@ def times_table(
 
     return Table(
         [f"{heading}, ms", *STATISTICS.values(), "samples", "missing"],
-        [[Cell(stage_name(key), "", meanings[key], key), *figures(key, each)] for key, each in times.items()],
+        [
+            [Cell(stage_name(key, mode), "", meanings[key], key), *figures(key, each)]
+            for key, each in times.items()
+        ],
         range(1, 10),
         spare=(4, 9, 3, 8, 6),
         note="A figure with fewer than five samples beyond it is left out (-).",
