@@ -176,6 +176,10 @@ class ChooseStream(Action, frozen=True, tag="choose_stream"):
     HINT = "Use `framepath trim` with --process or --swap-chain."
 
 
+class ChooseReference(Action, frozen=True, tag="choose_reference"):
+    HINT = "Use --reference NAME."
+
+
 class ChooseOutput(Action, frozen=True, tag="choose_output"):
     HINT = "Choose another place with -o."
 

@@ -81,11 +81,9 @@ def test_the_best_are_those_that_cannot_be_told_from_the_first():
     comparison = from_rounds(bad=(0.05, 0.002), near=(-0.048, 0.002), top=(-0.05, 0.002), fair=(-0.02, 0.002))
     assert [rank.side.name for rank in comparison.ranking] == ["top", "near", "fair", "stock", "bad"]
     assert comparison.best == ["top", "near"]
-    assert headline(comparison).startswith(
-        "top is best in idle latency; near can't be told from it. top is 50 ± 5 µs"
-    )
+    assert headline(comparison).startswith("top is best, and too close to tell from near. top is 50 ± 5 µs")
     tie = from_rounds(a=(0.001, 0.002), b=(-0.001, 0.002))
-    assert headline(tie) == "No side can be told from the best in idle latency."
+    assert headline(tie) == "No side can be told from stock in idle latency."
 
 
 def test_a_side_that_cannot_be_compared_has_no_place(repeats):
@@ -138,14 +136,15 @@ def test_the_time_to_the_screen_leads_where_it_moved_most_and_is_stated_where_it
     assert comparison["headline"].startswith(("B is 36", "B is 35."))
     assert comparison["headline"].endswith("slower than A in idle time to the screen.")
     assert "wake-up" in comparison["details"][0]
-    assert "time to the screen" in " ".join(
-        compare(mailbox, repeats(seed=5, screen=True, **ALONE))["details"]
-    )
+    same = compare(mailbox, repeats(seed=5, screen=True, **ALONE))
+    assert "time to the screen" in " ".join([same["headline"], *same["details"]])
 
 
 def test_without_a_gpu_the_cpus_stages_are_judged():
     def runs(seed, added_ms=0.0):
         made = [without_gpu(seed=seed + run) for run in range(3)]
+        for result in made:
+            result.settings = replace(result.settings, backend="none")
         for block in (block for result in made for block in result.blocks if block.mode == "baseline"):
             for mark in "cpu_end", "submit_start", "submit_end":
                 block.tables["frames"][mark] += round(added_ms * 1e6)

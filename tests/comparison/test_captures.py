@@ -74,7 +74,7 @@ def test_a_named_figure_decides_the_gate_but_does_not_hide_the_lows():
 def test_the_rates_are_those_of_show():
     capture = make_capture(frames=5000)
     rates, shown = compare(capture, capture)["rates"], summarize(capture)["capture"]
-    assert len(rates) == 4
+    assert len(rates) == 5
     assert {key: rate["a"] for key, rate in rates.items()} == {
         key: shown[key.removeprefix("capture.")] for key in rates
     }
@@ -95,7 +95,7 @@ def test_unmarked_generation_reads_as_a_higher_rate_and_warns_about_that_side_al
 def test_more_frames_with_worse_latency_is_a_trade():
     sides = logs("latency-native", "latency-upscaled", "latency-generation")
     comparison = compare_runs(sides)
-    assert "(60%) worse in average PC latency" in headline(comparison)
+    assert "C is a trade: better average FPS, worse average PC latency" in headline(comparison)
     assert "(60%) worse in average PC latency" in compare(sides[0], sides[2])["headline"]
     assert [contrast.advice.kind for contrast in comparison.contrasts] == ["keep", "mixed"]
     write_csv(comparison, file := io.StringIO())

@@ -142,7 +142,7 @@ def test_long_names_stay_apart_and_cost_no_part_of_the_answer(letter):
     for compared in sides, [*sides, captures(f"{long} c", 30, 9)]:
         text = screen(subject_of(compared))
         assert_fits(text)
-        assert "worse in the 0.1% low" in unwrapped(text)
+        assert re.search("worse (in the )?0.1% low", unwrapped(text))
         assert re.search(r"\b164\.5(?: FPS|±3\.7)", text)
 
 
@@ -198,7 +198,7 @@ def test_a_reference_that_wins_on_fps_is_not_called_best_without_its_latency():
     sides = [captures("generation", 0, 6, lag), captures("native", 10, 10), captures("upscaled", 20, 8)]
     compared = subject_of(sides)
     assert re.match(
-        r"generation is best in average FPS\..* better in average input latency", compared.page.headline
+        r"No side beats generation outright\..* better in average input latency", compared.page.headline
     )
     assert (
         section(compared, Table).body[1][-1].text

@@ -113,7 +113,7 @@ def test_report_takes_a_folder_of_sides_and_results_in_memory(tmp_path):
     for name, result in results.items():
         save(result, tmp_path / "sides" / name / "1.framepath")
     text = framepath.report(tmp_path / "sides", output=tmp_path / "a.md").read_text(encoding="utf-8")
-    assert text.startswith("### old against new")
+    assert text.startswith("### new against old")
     assert str(tmp_path) not in text
     for suffix in (".md",):
         assert framepath.report(*results.values(), output=tmp_path / f"b{suffix}").stat().st_size

@@ -51,6 +51,7 @@ def compare(
 
     from framepath.analysis.comparison.result import Comparison
     from framepath.analysis.study.summary import Study
+    from framepath.findings.comparison import REFERENCE_UNKNOWN, reference_assumed
     from framepath.reports.export.sides import write_csv, write_study_csv
     from framepath.reports.subject import subject_of
     from framepath.reports.terminal.screen import print_warnings
@@ -58,6 +59,8 @@ def compare(
     subject = subject_of(sides, metrics=metrics or (), threshold=threshold, reference=reference)
     summary, stderr = subject.summary, as_json or as_csv
     assert isinstance(summary, Comparison | Study)
+    if gate and any(warning.code == reference_assumed.__name__ for warning in summary.warnings):
+        raise UsageError(REFERENCE_UNKNOWN, REFERENCE_UNKNOWN.action)
     with reader_may_leave():
         if not as_csv:
             print_subject(subject, as_json=as_json, full=full)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from framepath.actions import Compare, Experiment, Extend, Measure
+from framepath.actions import ChooseReference, Experiment, Extend, Measure
 from framepath.findings.finding import Severity, Wording, warning
 from framepath.findings.missing import Reason
 
@@ -10,6 +10,10 @@ SCORE_NEEDS_LIKE_WINDOWS = "A score without a window compares only with another 
 UNLIKE_LOADS = "The sides had different loads."
 UNLIKE_SCREEN_SOURCES = "The sides measured the time to the screen in different ways."
 LACKING_IN_SOME_RUNS = "Some runs lack it."
+LIKELY_WORSE = "It is likely worse, though not firmly."
+REFERENCE_UNKNOWN = Reason(
+    "The sides' times don't say which came first, so the reference must be named.", ChooseReference()
+)
 INTERVAL_BEYOND_THRESHOLD = "Its interval reaches beyond the threshold."
 RUNS_TOO_NOISY = Reason(
     "More runs won't settle it soon. An experiment sees far smaller changes.", Experiment()
@@ -26,8 +30,8 @@ def provisional(runs: int, *, of_games: bool) -> Wording:
     return Wording(
         "There are too few runs to rule out chance.",
         "One run can't show how much the next would differ.",
-        "",
-        Compare() if of_games else Measure({"runs": 6, "output": "NAME"}),
+        f"{'Capture each setting' if of_games else 'Measure each side'} six times, and compare them again.",
+        None if of_games else Measure({"runs": 6, "output": "NAME"}),
         value=runs,
     )
 
@@ -112,6 +116,17 @@ def applications_differ() -> Wording:
         "The captures are of different applications.",
         "Their frames are unlike work.",
         "To judge a setting, capture one scene of one game on both sides.",
+    )
+
+
+@warning(Severity.NOTE, rank=1)
+def reference_assumed(side: str) -> Wording:
+    """A folder's sides are compared, and their times don't say which came first."""
+    return Wording(
+        f"{side} is assumed to be the reference.",
+        "The sides' times don't say which came first.",
+        "Another can be chosen.",
+        ChooseReference(),
     )
 
 

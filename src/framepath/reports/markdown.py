@@ -37,8 +37,8 @@ def markdown(page: Page) -> str:
     blocks = [
         f"### {escaped(page.title)}",
         f"**{escaped(page.headline)}**",
-        *_sections(page),
         "\n".join([f"**Trust:** {page.trust}", *warnings]),
+        *_sections(page),
     ]
     terms = _items((term.name, term.meaning) for term in page.terms_in(" ".join(blocks)))
     blocks += [

@@ -91,7 +91,7 @@ def subject_of(
     """One source is a result, repeats, an experiment, a study or a folder of sides. Several are compared."""
     if not sources:
         raise UsageError(f"There is nothing to report. Give a {SUFFIX} file, or a folder of them.")
-    first = sources[0]
+    first, in_order = sources[0], len(sources) > 1
     if len(sources) == 1 and isinstance(first, str | os.PathLike):
         if folders := find_study(first):
             study = describe_study(folders, metrics=metrics, threshold=threshold, reference=reference)
@@ -103,7 +103,9 @@ def subject_of(
         if _may_hold_sides(Path(first)):
             sources = sides_in([Path(first)])
     if len(sources) > 1:
-        comparison = compare_runs(sources, metrics=metrics, threshold=threshold, reference=reference)
+        comparison = compare_runs(
+            sources, metrics=metrics, threshold=threshold, reference=reference, in_order=in_order
+        )
         return Subject(comparison, sources=sources)
     if reference is not None:
         raise UsageError("A reference is one side of several, and only one was given. Give the others too.")

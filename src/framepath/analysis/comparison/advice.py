@@ -1,4 +1,4 @@
-"""What to do about a side: keep it, drop it, or measure more."""
+"""The decision on a side, from all the figures that count: keep it, drop it, or measure more."""
 
 import math
 
@@ -10,26 +10,41 @@ MAX_RUNS_WORTH_ADVISING = 30
 MAX_MINUTES_WORTH_ADVISING = 120
 
 
+def worries(contrast: Contrast, focus: Focus) -> list[Change]:
+    """Losses that are not firm, and can't be passed over. A tail that is merely uncertain is none."""
+    return [
+        change
+        for change in contrast.of(focus.stated)
+        if (change.is_a_worry if change.figure in focus.required else change.is_likely_worse)
+    ]
+
+
 def advise(contrast: Contrast, focus: Focus, round_s: float | None) -> Advice:
     """`round_s` is what a round takes, where measuring more is a matter of time and not of runs."""
-    primary = [c for f in focus.primary if (c := contrast.changes.get(f.key)) and c.verdict]
-    stated = primary + [c for f in focus.watched if (c := contrast.changes.get(f.key))]
+    stated, required = contrast.of(focus.stated), contrast.of(focus.required)
     slower = next((change for change in stated if change.verdict == "slower"), None)
     faster = next((change for change in stated if change.verdict == "faster"), None)
+    if contrast.presets and (slower or faster):
+        first = next(change for change in stated if change.changed)
+        return Advice("price", first, against=faster if first is slower else slower)
     if slower:
-        return Advice("mixed" if faster else "hurts", slower, gain=faster)
-    if faster:
-        if worry := next((change for change in stated if change.is_a_worry), None):
-            return _cannot_tell(worry, round_s)._replace(gain=faster)
-        return Advice("keep", faster)
-    if not primary:
+        return Advice("mixed" if faster else "hurts", slower, against=faster)
+    if len(required) < len(focus.required) or not required:
         return Advice("cannot_tell")
-    if unsettled := [change for change in primary if change.verdict == "inconclusive" and not change.real]:
-        return _cannot_tell(next((each for each in unsettled if each.is_a_worry), unsettled[0]), round_s)
-    if real := next((change for change in primary if change.real), None):
-        return Advice("too_small", real, sure=all(change.verdict == "equivalent" for change in primary))
+    if worry := next(iter(worries(contrast, focus)), None):
+        return _cannot_tell(worry, round_s)._replace(against=faster)
+    if faster:
+        return Advice("keep", faster)
+    unsettled = [
+        c for c in required if c.verdict == "inconclusive" and not c.real and (c.reason or c.reach > c.slack)
+    ]
+    unsettled += [change for change in contrast.of(focus.primary) if change.doubt and change.is_large]
+    if unsettled := unsettled or [change for change in required if change.verdict is None]:
+        return _cannot_tell(next((each for each in unsettled if each.doubt), unsettled[0]), round_s)
+    if real := next((change for change in required if change.real), None):
+        return Advice("too_small", real, sure=all(change.verdict == "equivalent" for change in required))
     # The first figure's unit, and within that the widest interval, so that the bound holds for all.
-    alike = [change for change in primary if change.figure.unit is primary[0].figure.unit]
+    alike = [change for change in required if change.figure.unit is required[0].figure.unit]
     return Advice("no_difference", max(alike, key=lambda change: change.reach))
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from framepath.analysis.figures import MIN_STAGE_CHANGE_MS, Figure
 from framepath.analysis.welch import FALSE_ALARM
+from framepath.findings import Finding
 
 Verdict: TypeAlias = Literal["slower", "faster", "equivalent", "inconclusive"]
 
@@ -42,6 +43,11 @@ class Change:
     withheld: bool = False
     """Both sides have the figure, but it would mislead to compare them."""
     in_every_run: bool = True
+    doubt: Finding | None = None
+    """What could imitate this change or hide it, where that is the reason."""
+
+    slack: float = 0.0
+    """A change within this is settled enough, though its interval reaches past the threshold."""
 
     # `judge` fills these in.
     threshold: float | None = None
@@ -89,10 +95,19 @@ class Change:
         return self.verdict == "inconclusive" and self.worsening > (self.threshold or 0)
 
     @property
+    def is_large(self) -> bool:
+        """Beyond the threshold as measured, whatever the verdict."""
+        return abs(self.delta or 0) > (self.threshold or 0)
+
+    @property
     def is_a_worry(self) -> bool:
         """Half an interval is about one standard error: a smaller loss is as likely as not to be chance."""
-        overruled = bool(self.evidence and self.reason)
-        return overruled or (self.looks_worse and self.worsening > (self.half_width or 0) / 2)
+        return self.looks_worse and self.worsening > (self.half_width or 0) / 2 and self.reach > self.slack
+
+    @property
+    def is_likely_worse(self) -> bool:
+        """It has no firm verdict, yet its whole interval is worse than the threshold."""
+        return self.looks_worse and self.worsening - (self.half_width or 0) > (self.threshold or 0)
 
     @property
     def reach(self) -> float:

@@ -1,6 +1,5 @@
 """From measured changes to a decision. Runs and an experiment's rounds both come through here."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -12,8 +11,15 @@ from framepath.analysis.comparison.ranking import Between, rank, ranking_figure
 from framepath.analysis.comparison.result import Comparison, Contrast, Focus, Repetition, SideSummary
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.comparison.verdicts import judge
+from framepath.analysis.figures import figure_at
 from framepath.findings import Finding
 from framepath.findings.comparison import whom
+from framepath.findings.imitations import gpu_clock_explains
+from framepath.results.modes import LATENCY_MODES, LOAD_MODES
+
+MIN_CLOCK_RATIO = 1.1
+# A slow clock delays the GPU's start as well as its work.
+GPU_STAGES = ("submit_start_to_gpu_begin", "gpu_execution")
 
 
 def conclude(
@@ -29,13 +35,14 @@ def conclude(
     warnings: Sequence[Finding] = (),
 ) -> Comparison:
     """Judges the contrasts in place, and ranks the sides. `warnings` are about the whole comparison."""
-    judge([contrast.changes for contrast in contrasts], focus.primary, threshold)
+    judge([contrast.changes for contrast in contrasts], focus.primary, threshold, focus.main)
     for contrast in contrasts:
+        _check_gpu_clock(reference, contrast, focus)
         contrast.stage = _stage(contrast, focus)
         contrast.advice = advise(contrast, focus, round_s)
-        contrast.gate = decide(reference, contrast, focus.primary)
-    figure = ranking_figure(contrasts, focus.primary)
-    ranking = rank(reference, contrasts, figure, between)
+        contrast.gate = decide(reference, contrast, focus)
+    figure = ranking_figure(contrasts, focus)
+    ranking = rank(reference, contrasts, figure, focus, between)
     sides = [reference, *(contrast.side for contrast in contrasts)]
     shared = [
         *warnings,
@@ -45,33 +52,53 @@ def conclude(
     return Comparison(kind, unit, threshold, focus, reference, list(contrasts), figure, ranking, shared)
 
 
-def moved_stage(contrast: Contrast, change: Change) -> StageChange | None:
-    """The stage that clearly moved most, the way that a sum of stages did."""
-    if not change.figure.sums_stages:
-        return None
-    clear = (
+def _check_gpu_clock(reference: SideSummary, contrast: Contrast, focus: Focus) -> None:
+    """An idle GPU slows its clock, so whatever keeps it busy looks like a gain that no game would get."""
+    for mode in (mode for mode in LATENCY_MODES if mode not in LOAD_MODES and not focus.named):
+        a_mhz, b_mhz = (side.gpu_clock_mhz.get(mode) for side in (reference, contrast.side))
+        whole = contrast.changes.get(figure_at(mode, "core_latency").key)
+        if not (a_mhz and b_mhz and whole and whole.changed) or reference.gpu != contrast.side.gpu:
+            continue
+        on_gpu_ms = sum(s.delta_typical_ms for s in contrast.attribution[mode] if s.stage in GPU_STAGES)
+        ratio = a_mhz / b_mhz if whole.worsening > 0 else b_mhz / a_mhz
+        if ratio > MIN_CLOCK_RATIO and on_gpu_ms / whole.worsening > 0.5:
+            has_load = any(figure.mode in LOAD_MODES for figure in focus.primary)
+            doubt = gpu_clock_explains(reference.name, a_mhz, contrast.side.name, b_mhz, has_load=has_load)
+            for change in contrast.of(figure for figure in focus.stated if figure.mode == mode):
+                # A figure that moved the other way is no effect of the clock.
+                if change.changed and change.verdict == whole.verdict and change is not whole:
+                    _withdraw(contrast, change, doubt)
+            _withdraw(contrast, whole, doubt)
+
+
+def _withdraw(contrast: Contrast, change: Change, doubt: Finding) -> None:
+    contrast.overrule(change, doubt)
+    change.verdict, change.real = "inconclusive", False
+
+
+def _real_stages(contrast: Contrast, mode: str) -> list[StageChange]:
+    """The stages whose own median has really changed, by more than a clock's tick."""
+    return [
         stage
-        for stage in contrast.attribution.get(change.figure.mode, [])
-        if stage.margin_typical_ms is not None
-        and stage.delta_typical_ms * math.copysign(1, change.delta or 0) > stage.margin_typical_ms
-    )
-    return max(clear, key=lambda stage: abs(stage.delta_typical_ms), default=None)
+        for stage in contrast.attribution.get(mode, [])
+        for change in contrast.of([figure_at(mode, stage.stage)])
+        if change.real and abs(change.worsening) > change.figure.least_change
+    ]
+
+
+def moved_stage(contrast: Contrast, change: Change) -> StageChange | None:
+    """Of the stages that really moved the way that a sum of stages did, the one that moved most."""
+    stages = _real_stages(contrast, change.figure.mode) if change.figure.sums_stages else []
+    alike = (stage for stage in stages if stage.delta_typical_ms * (change.delta or 0) > 0)
+    return max(alike, key=lambda stage: abs(stage.delta_typical_ms), default=None)
 
 
 def _stage(contrast: Contrast, focus: Focus) -> StageChange | None:
-    """That of the first real change in a primary figure; failing that, a stage whose own median is real."""
-    for figure in focus.primary:
-        change = contrast.changes.get(figure.key)
-        if change and change.real and (stage := moved_stage(contrast, change)):
+    """That of the first real change in a primary figure; failing that, any stage that really moved."""
+    for change in contrast.of(focus.primary):
+        if change.real and (stage := moved_stage(contrast, change)):
             return stage
-    moved = {
-        (change.figure.mode, change.figure.series)
-        for change in contrast.changes.values()
-        if change.figure.is_stage_median
-        and change.real
-        and abs(change.worsening) > change.figure.least_change
-    }
-    stages = (s for mode, stages in contrast.attribution.items() for s in stages if (mode, s.stage) in moved)
+    stages = (stage for mode in contrast.attribution for stage in _real_stages(contrast, mode))
     return max(stages, key=lambda stage: abs(stage.delta_typical_ms), default=None)
 
 

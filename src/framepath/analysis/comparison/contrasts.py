@@ -14,14 +14,17 @@ from framepath.analysis.comparison.differences import (
     reason_withheld,
 )
 from framepath.analysis.comparison.result import Contrast, Focus, Repetition, SideFigure, SideSummary
-from framepath.analysis.figures import Figure, figure_at
+from framepath.analysis.figures import MAXIMUM, Figure, figure_at
 from framepath.analysis.repeats.run_figures import mean_of
 from framepath.analysis.repeats.sides import Side
 from framepath.analysis.welch import MIN_RUNS
 from framepath.findings import Finding
 from framepath.findings import comparison as found
-from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
-from framepath.results.stages import CONSECUTIVE
+from framepath.results.modes import LATENCY_MODES, MODES
+from framepath.results.stages import CONSECUTIVE, SCREEN_STAGES
+
+# Inputs fall anywhere within a refresh, so a median time to the screen is seldom known to within 2%.
+SCREEN_SLACK_MS = 1.0
 
 # A mode, a consecutive stage, and `mean` or `typical`.
 StageKey = tuple[str, str, str]
@@ -68,6 +71,10 @@ def summarize_side(units: Units, figures: Sequence[Figure]) -> SideSummary:
         resolution=side.first.capture.resolution if side.first.capture else None,
         complexity=int(complexity) if complexity and complexity % 1 == 0 else complexity,
         gpu_clock_mhz={m: mean_of([run.reading("gpu_clock_mhz", m) for run in side.runs]) for m in MODES},
+        longest_frame_ms=mean_of(
+            [run.value(figure_at("capture", "frame_time", MAXIMUM)) for run in side.runs]
+        ),
+        origin=side.origin,
         complete=all(run.result.complete for run in side.runs),
         warnings=units.warnings(),
     )
@@ -77,9 +84,13 @@ def build_contrast(a: SameUnits, b: SameUnits, focus: Focus) -> Contrast:
     kept = [figure for figure in focus.compared if not is_left_out(figure, a.side, b.side)]
     modes = [mode for mode in LATENCY_MODES if any(figure.mode == mode for figure in kept)]
     provisional = b.unit_against(a) == "block"
+    changes = {figure.key: measure_change(figure, a, b) for figure in kept}
+    for change in changes.values():
+        if change.figure.stage and change.figure.series in SCREEN_STAGES and not focus.named:
+            change.slack = SCREEN_SLACK_MS
     return Contrast(
         summarize_side(b, focus.main),
-        {figure.key: measure_change(figure, a, b) for figure in kept},
+        changes,
         attribution={mode: _attribute(a, b, mode) for mode in modes},
         differences=list_differences(a.side, b.side),
         culprits=culprit_changes(a.side.causes, b.side.causes),
@@ -108,7 +119,7 @@ def measure_change(figure: Figure, a: SameUnits, b: SameUnits) -> Change:
 
 def _attribute(a: SameUnits, b: SameUnits, mode: str) -> list[StageChange]:
     """The change in each consecutive stage's mean, largest first."""
-    if mode in LOAD_MODES and loads_differ(a.side, b.side):
+    if loads_differ(a.side, b.side, mode):
         return []
     stages = []
     for stage in CONSECUTIVE:

@@ -6,13 +6,16 @@ from framepath.analysis.comparison.result import FactDifference
 from framepath.analysis.figures import MEAN, RATE, SCORE, Figure, figure_at
 from framepath.analysis.repeats.facts import fact_text
 from framepath.analysis.repeats.sides import Side
+from framepath.analysis.samples import FRAME_INTERVAL
 from framepath.findings import Finding
 from framepath.findings import comparison as found
-from framepath.results.modes import BASELINE, LOAD_MODES
+from framepath.results.modes import BASELINE, GAME, LOAD_MODES
 from framepath.results.stages import SCREEN_STAGES
 
 WORKLOAD_FIELDS = ("profile", "revision", "width", "height", "particles")
 CALIBRATED_STAGES = ("core_latency", "gpu_execution", "presentmon_gpu_busy", "presentmon_gpu_time")
+CALIBRATED_IN_GAME = ("cpu_processing", FRAME_INTERVAL)
+GAME_SETTINGS = ("frames_in_flight", "fps_cap", "just_in_time", "gpu_ms", "cpu_ms", "like")
 
 
 def why_unlike(a: Side, b: Side) -> str | None:
@@ -40,8 +43,11 @@ def list_differences(a: Side, b: Side) -> list[FactDifference]:
     return differences
 
 
-def loads_differ(a: Side, b: Side) -> bool:
-    return bool(a.complexities and b.complexities) and len({*a.complexities, *b.complexities}) > 1
+def loads_differ(a: Side, b: Side, mode: str) -> bool:
+    """Whether calibrating apart could hide a change in this mode. It can't hide what a game's options do."""
+    unlike = bool(a.complexities and b.complexities) and len({*a.complexities, *b.complexities}) > 1
+    varied = any(getattr(a.first.settings, name) != getattr(b.first.settings, name) for name in GAME_SETTINGS)
+    return unlike and mode in LOAD_MODES and not (mode == GAME.key and varied)
 
 
 def screen_sources_differ(a: Side, b: Side) -> bool:
@@ -63,12 +69,14 @@ def reason_withheld(figure: Figure, a: Side, b: Side) -> str | None:
     """Why a figure that both sides have gets no verdict."""
     if figure is SCORE and is_headless(a) != is_headless(b):
         return found.SCORE_NEEDS_LIKE_WINDOWS
-    if figure.mode in LOAD_MODES and figure.series in CALIBRATED_STAGES and loads_differ(a, b):
+    calibrated = figure.series in CALIBRATED_STAGES + (CALIBRATED_IN_GAME if figure.mode == GAME.key else ())
+    if calibrated and loads_differ(a, b, figure.mode):
         return found.UNLIKE_LOADS
     if figure.series == "frame_time" and figure.statistic not in (MEAN, RATE):
-        for side in a, b:
-            if any(run.samples.generation not in (None, "marked") for run in side.runs):
-                return found.generated_in_bursts(side.name)
+        bursts = [s for s in (a, b) if any(run.samples.generation not in (None, "marked") for run in s.runs)]
+        # Where both sides present in bursts, their frame times are like with like.
+        if len(bursts) == 1:
+            return found.generated_in_bursts(bursts[0].name)
     return why_unlike(a, b)
 
 
@@ -84,7 +92,7 @@ def clock_bias_ms(figure: Figure, a: Side, b: Side) -> float:
 def about_the_pair(a: Side, b: Side, *, provisional: bool) -> Iterator[Finding]:
     if provisional:
         yield found.provisional(min(len(a.runs), len(b.runs)), of_games=a.first.kind == "capture")
-    if loads_differ(a, b):
+    if any(loads_differ(a, b, mode) for mode in a.first.settings.modes):
         yield found.loads_differ()
     boots = [{run.result.system.boot_id for run in side.runs} for side in (a, b)]
     if all(len(ids) == 1 and None not in ids for ids in boots) and boots[0] != boots[1]:

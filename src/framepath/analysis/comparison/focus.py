@@ -7,17 +7,19 @@ from framepath.analysis.figures import (
     FIGURES,
     MEAN,
     P99,
+    STUTTERS,
     Figure,
     figure_at,
     figures_of,
     find_figure,
 )
 from framepath.analysis.samples import CPU_PATH, Samples
-from framepath.results.modes import BASELINE, LATENCY_MODES
+from framepath.results.modes import BASELINE, LATENCY_MODES, MODES
 from framepath.results.stages import CONSECUTIVE
 
 # The fullest measure of a game's latency first.
 LATENCIES = ("pc_latency", "input_to_screen_time", "click_to_screen_time", "present_to_screen_time")
+SHOWN = "signal_to_first_display"
 LOWS = ("one_percent_low_fps", "point_one_percent_low_fps")
 
 
@@ -27,12 +29,12 @@ def focus_on(sides: Sequence[Sequence[Samples]], metrics: Sequence[str] = ()) ->
     named = list(dict.fromkeys(find_figure(text, kind) for text in metrics))
     usual, watched, shown = _of_captures(sides) if kind == "capture" else _of_benchmarks(sides)
     primary = named or usual
-    watched = [figure for figure in watched if figure not in primary]
+    watched = [figure for figure in dict.fromkeys([*usual, *watched]) if figure not in primary]
     listed = figures_of(kind, {mode for runs in sides for mode in runs[0].result.settings.modes})
     main = list(dict.fromkeys([*shown, *(figure for figure in listed if figure.main), *primary]))
     main += [figure for figure in watched if figure not in main]
     compared = list(dict.fromkeys([*listed, *main]))
-    return Focus(primary, watched, main, compared, others_may_lead=kind == "benchmark" and not named)
+    return Focus(primary, watched, main, compared, named=bool(named))
 
 
 def cpu_figures(mode: str) -> list[Figure]:
@@ -49,12 +51,24 @@ def _of_benchmarks(sides: Sequence[Sequence[Samples]]) -> tuple[list[Figure], li
     """The figures to judge, to watch, and to show before the usual ones."""
     asked = {mode for runs in sides for mode in runs[0].result.settings.modes}
     modes = [mode for mode in LATENCY_MODES if mode in asked]
-    if sides[0][0].result.workload.backend == "none":
+    first, typical = sides[0][0].result, [figure_at(mode, "core_latency") for mode in modes]
+    if first.workload.backend == "none":
         shown = cpu_figures(BASELINE.key) if BASELINE.key in modes else []
-        return shown[:1], [], shown
-    on_screen = (figure_at(mode, "signal_to_first_display") for mode in modes)
-    watched = [figure for figure in on_screen if sum(_have(sides, figure)) > 1]
-    return [figure_at(mode, "core_latency") for mode in modes], watched, []
+        # Where a GPU was wanted and none could be used, the CPU's stages don't answer the question.
+        return shown[:1] + ([] if first.settings.backend == "none" else typical), shown[1:2], shown
+    on_screen = {mode: _have(sides, figure_at(mode, SHOWN)) for mode in modes}
+    everywhere = [mode for mode in modes if all(on_screen[mode])]
+    primary = [
+        *typical,
+        *(figure_at(mode, SHOWN) for mode in everywhere),
+        *(FIGURES[f"{mode}.fps"] for mode in modes if MODES[mode].has_rate),
+    ]
+    watched = [
+        *(figure_at(mode, SHOWN) for mode in modes if sum(on_screen[mode]) > 1),
+        *(figure_at(mode, "core_latency", P99) for mode in modes),
+        *(figure_at(mode, SHOWN, P99) for mode in everywhere),
+    ]
+    return primary, watched, []
 
 
 def _of_captures(sides: Sequence[Sequence[Samples]]) -> tuple[list[Figure], list[Figure], list[Figure]]:
@@ -72,7 +86,10 @@ def _of_captures(sides: Sequence[Sequence[Samples]]) -> tuple[list[Figure], list
         *[figure for figure in latencies if _is_shared(sides, figure)][:1],
     ]
     median = figure_at("capture", "frame_time")
-    return published + ([median] if not generated and any(_have(sides, median)) else []), published, published
+    # Where short and long frames alternate, the median is either, and says nothing of the rate.
+    alternating = generated or any(run.alternates for runs in sides for run in runs)
+    medians = [median] if not alternating and any(_have(sides, median)) else []
+    return published + medians, [STUTTERS], published
 
 
 def _is_shared(sides: Sequence[Sequence[Samples]], figure: Figure) -> bool:

@@ -1,5 +1,6 @@
 """A comparison of any number of named sides. `compare` and `experiment` both end in one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -8,9 +9,12 @@ from msgspec import Struct
 from framepath.analysis.comparison.change import Change, StageChange
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.figures import Figure
-from framepath.findings import Finding
+from framepath.findings import Finding, Reason
+from framepath.results.reader import Runs
 
-AdviceKind: TypeAlias = Literal["keep", "hurts", "mixed", "too_small", "no_difference", "cannot_tell"]
+AdviceKind: TypeAlias = Literal[
+    "keep", "hurts", "mixed", "price", "too_small", "no_difference", "cannot_tell"
+]
 GateStatus: TypeAlias = Literal["regression", "undecided", "pass"]
 # What the statistics count as independent.
 Repetition: TypeAlias = Literal["run", "block", "round"]
@@ -23,15 +27,25 @@ class Focus(NamedTuple):
     """Which figures a comparison is about."""
 
     primary: list[Figure]
-    """The advice and the gate judge these, and the first ranks the sides."""
+    """The answer opens with these, and one of them ranks the sides."""
     watched: list[Figure]
-    """The answer states these too, and never calls a side faster without saying that they got worse."""
+    """A firm change in one of these counts too, though the answer is otherwise silent on them."""
     main: list[Figure]
     """Each side gives these by itself, for tables and charts. They include the two lists above."""
     compared: list[Figure]
     """Every figure that gets a verdict."""
-    others_may_lead: bool = False
-    """Where the primary figures can't tell, a clear change in another may open the answer."""
+    named: bool = False
+    """The user chose the primary figures, so the gate judges those alone."""
+
+    @property
+    def stated(self) -> list[Figure]:
+        """All that count in the decision."""
+        return [*self.primary, *self.watched]
+
+    @property
+    def required(self) -> list[Figure]:
+        """Those that must be settled. A tail seldom is, so it holds nothing up unless the user named it."""
+        return [figure for figure in self.primary if self.named or not figure.statistic.is_tail]
 
 
 class SideFigure(NamedTuple):
@@ -67,6 +81,10 @@ class SideSummary:
     resolution: str | None = None
     complexity: float | None = None
     gpu_clock_mhz: dict[str, float | None] = field(default_factory=dict)
+    longest_frame_ms: float | None = None
+    """Of captures: the mean over the runs."""
+    origin: Runs | None = None
+    """Where its results can be read again, for charts of their frames."""
     complete: bool = True
     warnings: list[Finding] = field(default_factory=list)
 
@@ -104,8 +122,8 @@ class Advice(NamedTuple):
     kind: AdviceKind
     change: Change | None = None
     """The change that it rests on."""
-    gain: Change | None = None
-    """What stands against that change, where it is a loss or may be one."""
+    against: Change | None = None
+    """The change in the other direction that stands against it."""
     sure: bool = True
     """For too_small: the whole interval is within the threshold."""
     units_needed: int | None = None
@@ -130,12 +148,34 @@ class Contrast:
     left_out: list[str] = field(default_factory=list)
     """The keys that unlike ScreenTime sources keep out of `changes`."""
     provisional: bool = False
+    presets: bool = False
+    """The sides differ in picture quality, so we state the price and choose nothing."""
 
     # `conclude` fills these in.
     stage: StageChange | None = None
     """The stage that clearly moved, if one did."""
     advice: Advice = Advice("cannot_tell")  # noqa: RUF009  (immutable)
     gate: Gate = Gate("undecided", "")  # noqa: RUF009
+
+    def of(self, figures: Iterable[Figure]) -> list[Change]:
+        return [self.changes[figure.key] for figure in figures if figure.key in self.changes]
+
+    def overrule(self, change: Change, doubt: Finding, *, warn: bool = True) -> None:
+        """The doubt takes the place of the change's verdict."""
+        change.reason, change.doubt = Reason(doubt.cause, doubt.action), doubt
+        if warn and all(each.code != doubt.code for each in self.warnings):
+            self.warnings.append(doubt)
+
+
+class OddRun(NamedTuple):
+    side: str
+    place: int
+    """Among the side's runs."""
+    name: str
+    figure: Figure
+    value: float
+    others_low: float
+    others_high: float
 
 
 class Rank(NamedTuple):
@@ -145,7 +185,7 @@ class Rank(NamedTuple):
     place: int | None
     """From 1. None for a side whose figure is missing or can't be compared."""
     among_best: bool
-    """It is the best, or can't be told from the best."""
+    """It is the side to choose, or that side does not clearly beat it."""
 
 
 @dataclass
@@ -161,6 +201,8 @@ class Comparison:
     """Every side, best first."""
     warnings: list[Finding]
     """Each code once, about the sides that have it."""
+    odd_runs: list[OddRun] = field(default_factory=list)
+    without_odd_runs: "Comparison | None" = None
 
     @property
     def sides(self) -> list[SideSummary]:

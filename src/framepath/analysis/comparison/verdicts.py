@@ -8,16 +8,23 @@ from framepath.analysis.figures import Figure
 from framepath.analysis.welch import FALSE_ALARM, holm
 
 # Shares of the false-alarm rate. The figures that the user asks about should not pay for ninety others.
-PRIMARY_SHARE, STAGE_MEDIANS_SHARE, OTHERS_SHARE = 0.5, 0.25, 0.25
+PRIMARY_SHARE, STAGE_MEDIANS_SHARE, SHOWN_SHARE, OTHERS_SHARE = 0.5, 0.25, 0.15, 0.1
 
 
-def judge(sides: Sequence[Mapping[str, Change]], primary: Sequence[Figure], threshold: Threshold) -> None:
+def judge(
+    sides: Sequence[Mapping[str, Change]],
+    primary: Sequence[Figure],
+    threshold: Threshold,
+    shown: Sequence[Figure] = (),
+) -> None:
     """Fills in each change's verdict. `sides` holds each side's changes against the reference."""
     p_values: dict[tuple[int, str], float] = {}
     weights: dict[tuple[int, str], float] = {}
     for index, changes in enumerate(sides):
         tested = [change.figure for change in changes.values() if change.evidence]
-        weights |= {(index, key): weight / len(sides) for key, weight in _weights(tested, primary).items()}
+        weights |= {
+            (index, key): weight / len(sides) for key, weight in _weights(tested, primary, shown).items()
+        }
         p_values |= {(index, key): each.evidence.p_value for key, each in changes.items() if each.evidence}
     adjusted = holm(p_values, weights)
     for index, changes in enumerate(sides):
@@ -37,13 +44,14 @@ def judge(sides: Sequence[Mapping[str, Change]], primary: Sequence[Figure], thre
                 change.verdict = "equivalent"
 
 
-def _weights(figures: list[Figure], primary: Sequence[Figure]) -> dict[str, float]:
+def _weights(figures: list[Figure], primary: Sequence[Figure], shown: Sequence[Figure]) -> dict[str, float]:
     """They add up to 1, and depend on which figures exist, never on their values."""
     others = [figure for figure in figures if figure not in primary]
     families = (
         (PRIMARY_SHARE, [figure for figure in figures if figure in primary]),
+        (SHOWN_SHARE, [figure for figure in others if figure in shown and not figure.is_stage_median]),
         (STAGE_MEDIANS_SHARE, [figure for figure in others if figure.is_stage_median]),
-        (OTHERS_SHARE, [figure for figure in others if not figure.is_stage_median]),
+        (OTHERS_SHARE, [figure for figure in others if figure not in shown and not figure.is_stage_median]),
     )
     total = sum(share for share, members in families if members)
     return {figure.key: share / total / len(members) for share, members in families for figure in members}

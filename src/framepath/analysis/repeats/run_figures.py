@@ -20,8 +20,8 @@ MAX_BLOCK_CORRELATION = 0.3
 
 
 class Run:
-    def __init__(self, result: Result) -> None:
-        self.result = result
+    def __init__(self, result: Result, name: str = "A run") -> None:
+        self.result, self.name = result, name
         self.samples = Samples(result)
         self._values: dict[Figure, float | None] = {}
 

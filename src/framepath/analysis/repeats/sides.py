@@ -31,6 +31,7 @@ class Side:
     incomplete: int = 0
     copies: int = 0
     letter: str = ""
+    origin: Runs | None = None
 
     @property
     def first(self) -> Result:
@@ -109,10 +110,16 @@ def load_sides(sources: Sequence[Runs]) -> list[Side]:
     return sides
 
 
+def letter_of(index: int) -> str:
+    return ascii_uppercase[index] if index < len(ascii_uppercase) else f"S{index + 1}"
+
+
 def _load_side(index: int, source: Runs) -> Side:
-    name = ascii_uppercase[index] if index < len(ascii_uppercase) else f"S{index + 1}"
+    name, results = letter_of(index), load_runs(source)
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    repeats = usable_repeats(load_runs(source), str(path) if path else f"Side {name}")
-    runs = [Run(result) for result in repeats.results]
+    repeats = usable_repeats(results, str(path) if path else f"Side {name}")
+    files = [file.stem for file in result_paths(path)] if path else []
+    names = {id(each): files[at] if files else f"run {at + 1}" for at, each in enumerate(results)}
+    runs = [Run(result, names[id(result)]) for result in repeats.results]
     own_name = path.resolve().name.removesuffix(".framepath") if path else None
-    return Side(name, runs, own_name, repeats.incomplete, repeats.copies, letter=name)
+    return Side(name, runs, own_name, repeats.incomplete, repeats.copies, letter=name, origin=source)

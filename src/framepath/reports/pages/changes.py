@@ -25,10 +25,16 @@ NOT_MEASURED = "not measured"
 def shown_figures(comparison: Comparison) -> list[Figure]:
     """What a first screen and a bar chart give for each side: what is judged, and what is watched."""
     focus = comparison.focus
-    figures = dict.fromkeys([*focus.primary, *focus.watched])
-    if comparison.kind == "capture" and not focus.watched and len(figures) > 1:
-        # Without --metric, the median frame time is judged too, but it says little beside the average FPS.
-        figures = {each: None for each in figures if each.key != "capture.frame_time.p50"}
+    moved = {c.figure for each in comparison.contrasts for c in each.of(focus.watched) if c.changed}
+    # Stutters have a line of their own, and a tail is news only where it moved.
+    figures = [
+        *focus.primary,
+        *(f for f in focus.watched if f.unit is FPS or not f.statistic.is_tail or (f in moved and f.stage)),
+    ]
+    # Unless it was named, the median frame time says little beside the average FPS.
+    figures = [
+        f for f in figures if f.key != "capture.frame_time.p50" or (focus.named and f in focus.primary)
+    ]
     return [
         figure
         for figure in figures

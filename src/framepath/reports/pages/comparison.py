@@ -40,7 +40,7 @@ INTERVAL = "± is the 95% interval."
 FACTS_NAMED = 3
 
 
-def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
+def comparison_page(comparison: Comparison, _sources: Sequence[Runs]) -> Page:
     sides, pair, games = comparison.sides, len(comparison.contrasts) == 1, comparison.kind == "capture"
     names = [side.name for side in sides]
     counts = sorted({side.runs for side in sides})
@@ -55,7 +55,7 @@ def comparison_page(comparison: Comparison, sources: Sequence[Runs]) -> Page:
         measured_on(sides),
         headline(comparison),
         [*answer, FactList(facts)] if facts else answer,
-        lambda: comparison_details(comparison, sources),
+        lambda: comparison_details(comparison),
         gravest_first(comparison.warnings),
         next_step(comparison),
         key=GAME_KEY
@@ -91,7 +91,7 @@ def _column_name(figure: Figure) -> str:
 
 def _ranked_table(comparison: Comparison) -> Table:
     ranking, shown, games = comparison.ranking, shown_figures(comparison), comparison.kind == "capture"
-    note = f"* The best, or too close to it to tell. {INTERVAL}" if comparison.ranked_by else INTERVAL
+    note = f"* The best, or too close to it to tell. {INTERVAL}" if comparison.best else INTERVAL
     columns: dict[str, Sequence[str | Cell]] = {}
     if games:
         for each in shown:

@@ -31,7 +31,7 @@ from framepath.reports.text import ABSENT
 from framepath.reports.verdict.advice import advice_text
 from framepath.reports.verdict.headline import sentences
 from framepath.results.modes import LATENCY_MODES, LOAD_MODES, MODES
-from framepath.results.reader import Runs, load_runs
+from framepath.results.reader import load_runs
 from framepath.results.stages import CONSECUTIVE, SCREEN_STAGES
 
 # More lines than this can't be told apart.
@@ -44,12 +44,12 @@ PARTS = {
 }
 
 
-def comparison_details(comparison: Comparison, sources: Sequence[Runs]) -> list[Section]:
+def comparison_details(comparison: Comparison) -> list[Section]:
     shown = {comparison.reference.name, *(c.side.name for c in best_and_worst(comparison, MAX_LINES - 1))}
     curves = charts.pooled_curves(
-        (side.name, usable_repeats(load_runs(source)).results)
-        for side, source in zip(comparison.sides, sources, strict=False)
-        if side.name in shown
+        (side.name, usable_repeats(load_runs(side.origin)).results)
+        for side in comparison.sides
+        if side.name in shown and side.origin is not None
     )
     about = "Each side's runs are pooled here. The verdicts rest on the runs, not on these lines."
     return [

@@ -48,7 +48,7 @@ def picture(page: Page) -> bytes:
 
 
 def draw(page: Page) -> Sheet:
-    """From top to bottom: the headline, the charts, the facts, the warnings, and the small print."""
+    """From top to bottom: the headline, the warnings, the charts, the facts, and the small print."""
     sheet, sections = Sheet(), list(flattened(page.answer, Form.PICTURE))
     if page.title_leads:
         sheet.write(page.title, 17, bold=True, most=2)
@@ -57,7 +57,19 @@ def draw(page: Page) -> Sheet:
         sheet.write(page.title, 11, colour=FAINT, most=2)
         sheet.write(page.headline, 15, bold=True, most=6)
     sheet.write(page.machine, 10.5, colour=FAINT, most=3)
-    sheet.y += 0.22
+    sheet.y += 0.08
+
+    def line(topic: str, text: str, colour: str = INK) -> None:
+        sheet.put(MARGIN, sheet.y, topic, 10, bold=True)
+        sheet.write(text, 10, indent=INDENT, colour=colour, most=3)
+        sheet.y += 0.03
+
+    line("Trust", page.trust, TRUST_COLOURS[page.severity])
+    for warning in page.warnings[:WARNINGS_SHOWN]:
+        line("", warning.title)
+    if (more := len(page.warnings) - WARNINGS_SHOWN) > 0:
+        line("", f"And {more} more warning{'s' if more > 1 else ''}.")
+    sheet.y += 0.14
     for _, alike in groupby(sections, type):
         neighbours = list(alike)
         draw_intervals(sheet, [each for each in neighbours if isinstance(each, Intervals)])
@@ -73,19 +85,9 @@ def draw(page: Page) -> Sheet:
                 sheet.write(section.text if isinstance(section, Paragraph) else section.note, 10)
                 sheet.y += 0.08 if section.title else 0
 
-    def line(topic: str, text: str, colour: str = INK) -> None:
-        sheet.put(MARGIN, sheet.y, topic, 10, bold=True)
-        sheet.write(text, 10, indent=INDENT, colour=colour, most=3)
-        sheet.y += 0.03
-
     facts = [fact for each in sections if isinstance(each, FactList) for fact in each.facts][:FACTS_SHOWN]
     for place, fact in enumerate(facts):
         line("" if place and fact.topic == facts[place - 1].topic else fact.topic, fact.text)
-    line("Trust", page.trust, TRUST_COLOURS[page.severity])
-    for warning in page.warnings[:WARNINGS_SHOWN]:
-        line("", warning.title)
-    if (more := len(page.warnings) - WARNINGS_SHOWN) > 0:
-        line("", f"And {more} more warning{'s' if more > 1 else ''}.")
     sheet.y += 0.14
     notes = dict.fromkeys(each.note for each in sections if isinstance(each, Bars | Chart | Intervals))
     # A run's title, PC latency, is not the figure of that name.

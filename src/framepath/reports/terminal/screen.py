@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from framepath.actions import with_hint
-from framepath.findings import Severity
+from framepath.findings import Finding, Severity
 from framepath.reports.page import Bars, FactList, Form, Group, Page, Section, Table, Tiles, flattened, hinted
 from framepath.reports.terminal.sections import (
     MAX_NAME,
@@ -72,6 +72,8 @@ def whole_page(page: Page, encoding: str = "utf-8") -> Text:
         *wrapped(page.machine, "dim"),
         Text(),
         *wrapped(page.headline, "bold"),
+        *wrapped(page.trust, TRUST_STYLES[page.severity], "Trust", INDENT),
+        *(line for each in page.warnings for line in _warning(with_hint(each.text, each.action))),
     ]
     sections = list(flattened([*page.answer, *page.details()], Form.TEXT))
     for before, section in zip([None, *sections], sections, strict=False):
@@ -79,10 +81,7 @@ def whole_page(page: Page, encoding: str = "utf-8") -> Text:
             lines += (
                 own if isinstance(before, Group) and before.title and not section.title else [Text(), *own]
             )
-    lines += [Text(), *wrapped(page.trust, TRUST_STYLES[page.severity], "Trust", INDENT)]
-    for warning in page.warnings:
-        lines += _warning(with_hint(warning.text, warning.action))
-    lines += _next_step(page, page.next_step.text, LINES) if page.next_step else []
+    lines += [Text(), *_next_step(page, page.next_step.text, LINES)] if page.next_step else []
     if terms := page.terms_in(first_screen(page).plain):
         lines += [Text(), Text("The first screen's words", "bold")]
         lines += [line for term in terms for line in wrapped(f"{term.name}: {term.meaning}", indent=2)]
@@ -96,9 +95,10 @@ def first_screen(page: Page, encoding: str = "utf-8") -> Text:
         ScreenPart(Need.ALWAYS, _heading(page)),
         SPACE,
         ScreenPart(Need.ALWAYS, _clipped(wrapped(_short(page, page.headline), "bold"), 7)),
+        *_trust(page),
         SPACE,
     ]
-    below = [*_body(page, sections, encoding), *_trust(page)]
+    below = list(_body(page, sections, encoding))
     if page.next_step:
         below.append(ScreenPart(Need.ALWAYS, _next_step(page, _short(page, page.next_step.text), 3)))
     if page.key:
@@ -184,8 +184,16 @@ def _warning(text: str) -> list[Text]:
     return lines
 
 
+def _briefly(page: Page, warning: Finding) -> str:
+    """Without what the headline and the last line say already."""
+    said = warning.cause if warning.finding in page.headline else warning.title
+    if page.next_step and page.next_step.text == warning.next_step:
+        return said
+    return with_hint(f"{said} {warning.next_step}", warning.action)
+
+
 def _trust(page: Page) -> Iterator[ScreenPart]:
-    first, *others = [_short(page, with_hint(each.brief, each.action)) for each in page.warnings] or [""]
+    first, *others = [_short(page, _briefly(page, each)) for each in page.warnings] or [""]
     lines = wrapped(f"{page.trust} {first}", "", "Trust", INDENT)
     lines[0].stylize(TRUST_STYLES[page.severity], INDENT, INDENT + len(page.trust))
     yield ScreenPart(Need.ALWAYS, _clipped(lines, 4), warning=bool(first))

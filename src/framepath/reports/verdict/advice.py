@@ -1,12 +1,10 @@
 """The advice in words: a few for each side, and the answer's last line."""
 
-from framepath.actions import AddRuns, Extend, Measure, NextStep
+from framepath.actions import AddRuns, Extend, NextStep
 from framepath.analysis.comparison.result import Advice, Comparison, Contrast
 from framepath.findings import action_of
 from framepath.findings import comparison as found
-from framepath.reports.verdict.amounts import bound
-
-RUNS_ADVISED = 6
+from framepath.reports.verdict.amounts import amount, bound
 
 
 def effort_text(advice: Advice) -> str | None:
@@ -24,12 +22,24 @@ def too_noisy(comparison: Comparison) -> str:
 
 def advice_text(advice: Advice) -> str:
     """For a table's cell, such as "no difference beyond ±0.004 ms"."""
-    change, gain = advice.change, advice.gain
+    change, against = advice.change, advice.against
     if change is None:
         return "can't be compared"
-    if gain and advice.kind == "mixed":
-        return f"a trade: better {gain.figure.bare_phrase}, worse {change.figure.bare_phrase}"
-    if gain:
+    if advice.kind == "price":
+        size = (
+            amount(change, change.delta or 0)
+            if change.delta_percent is None
+            else f"{change.delta_percent:+.0f}%"
+        )
+        but = (
+            f", but {'worse' if against.worsening > 0 else 'better'} {against.figure.bare_phrase}"
+            if against
+            else ""
+        )
+        return f"{size} in {change.figure.phrase}{but}"
+    if against and advice.kind == "mixed":
+        return f"a trade: better {against.figure.bare_phrase}, worse {change.figure.bare_phrase}"
+    if against:
         return f"can't tell: {change.figure.phrase} looks worse"
     if more := effort_text(advice):
         return f"can't tell: {'run for' if advice.minutes_needed else 'take'} {more}"
@@ -43,28 +53,34 @@ def advice_text(advice: Advice) -> str:
 
 
 def next_step(comparison: Comparison) -> NextStep:
-    if comparison.provisional:
-        if comparison.kind == "capture":
-            return NextStep("Capture each setting six times, and compare them again.")
-        return NextStep(
-            "Measure each side six times, and compare them again.",
-            Measure({"runs": RUNS_ADVISED, "output": "NAME"}),
-        )
+    for warning in comparison.warnings:
+        if warning.code == found.provisional.__name__:
+            return NextStep(warning.next_step, warning.action)
     reference = comparison.reference.name
     first = {rank.contrast.advice.kind: rank.contrast for rank in comparison.ranking[::-1] if rank.contrast}
     if kept := first.get("keep"):
-        return NextStep(f"Keep {kept.side.name}: it beats {reference}.")
+        look = " If it changes the picture, see that you like it." if comparison.kind == "capture" else ""
+        return NextStep(f"Keep {kept.side.name}: it beats {reference}.{look}")
+    if priced := first.get("price"):
+        return NextStep(
+            f"Choose by the picture, since these look like quality settings. Aagainstst {reference}, "
+            f"{priced.side.name} gives {advice_text(priced.advice)}."
+        )
     if traded := first.get("mixed"):
         return NextStep(f"Choose by what you care about: {traded.side.name} is {advice_text(traded.advice)}.")
     if unsure := first.get("cannot_tell"):
         return _to_settle(comparison, unsure)
+    if len(comparison.contrasts) == 1 and (hurt := first.get("hurts")) and (loss := hurt.advice.change):
+        return NextStep(f"Stay with {reference}: {hurt.side.name} is worse in {loss.figure.phrase}.")
     return NextStep(f"Stay with {reference}: nothing here beats it by enough to matter.")
 
 
 def _to_settle(comparison: Comparison, contrast: Contrast) -> NextStep:
     advice, name = contrast.advice, contrast.side.name
+    if advice.change and (doubt := advice.change.doubt):
+        return NextStep(doubt.next_step, doubt.action)
     if advice.change is None or advice.change.reason:
-        reason = advice.change.reason if advice.change else None
+        reason = advice.change.reason if advice.change else contrast.gate.reason
         return NextStep(f"{name} can't be judged yet. {reason or ''}".strip(), action_of(reason))
     if (more := effort_text(advice)) is None:
         reason = too_noisy(comparison)

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from framepath.analysis.comparison.advice import worries
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.conclusion import moved_stage
 from framepath.analysis.comparison.result import Comparison, Contrast, CulpritChange
-from framepath.analysis.comparison.threshold import Threshold
-from framepath.analysis.figures import POINTS
+from framepath.analysis.figures import FPS, MS, POINTS
 from framepath.analysis.names import listed, series_name
 from framepath.findings.comparison import UNLIKE_SCREEN_SOURCES
-from framepath.reports.verdict.advice import effort_text, too_noisy
+from framepath.findings.imitations import odd_run
+from framepath.reports.pages.names import value_text
+from framepath.reports.verdict.advice import advice_text, effort_text, too_noisy
 from framepath.reports.verdict.amounts import amount, amount_with_interval, bound, size
+from framepath.results.stages import SCREEN_STAGES
 from framepath.results.trace import PROCESS
 
 MAX_OTHERS_NAMED = 3
@@ -32,54 +35,72 @@ def sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
 
 
 def _sentences(comparison: Comparison, contrast: Contrast) -> list[str]:
-    """Changed figures come before the others."""
-    reference, focus, threshold = comparison.reference.name, comparison.focus, comparison.threshold
-    primary = [change for figure in focus.primary if (change := contrast.changes.get(figure.key))]
-    watched = [change for figure in focus.watched if (change := contrast.changes.get(figure.key))]
-    leading = [change for change in primary + watched if change.changed]
-    if leading and focus.others_may_lead:
+    """The change that the advice rests on comes first, and the other changed figures before the rest."""
+    reference, focus, advice = comparison.reference.name, comparison.focus, contrast.advice
+    stated = contrast.of(focus.stated)
+    leading = [change for change in stated if change.changed]
+    if leading and comparison.kind != "capture":
         # The wait for the screen can move by far more than the frame's own work.
-        largest = max(abs(change.worsening) for change in leading)
-        leading.sort(key=lambda change: not (change in watched and abs(change.worsening) == largest))
-    against = _opposing(leading[0], primary + watched) if leading else []
+        largest = max(
+            abs(change.worsening)
+            for change in leading
+            if change.figure in focus.primary or change is leading[0]
+        )
+        leading.sort(key=lambda c: not (c.figure.series in SCREEN_STAGES and abs(c.worsening) == largest))
+    against = _opposing(leading[0], stated, worries(contrast, focus)) if leading else []
     said = [
         _changed(reference, contrast, change, against if change is leading[0] else [])
         for change in leading
         if change not in against
     ]
-    said += [
-        sentence
-        for change in sorted(
-            primary + watched, key=lambda change: not (change in primary and change.is_a_worry)
-        )
-        if not change.changed and (change in primary or change.verdict)
-        for sentence in (
-            _unchanged(reference, contrast, change, threshold),
-            *_way_on(comparison, contrast, change),
-        )
-    ]
-    said += [
+    if leading and (pacing := _pacing(comparison, contrast, leading)):
+        said[0] += f" {pacing}"
+    primary = [change for change in contrast.of(focus.primary) if not change.changed]
+    unchanged = dict.fromkeys([*(c for c in stated if c is advice.change and not c.changed), *primary])
+    for change in unchanged:
+        said += [_unchanged(comparison, contrast, change), *_way_on(comparison, contrast, change)]
+    left_out = [
         f"No verdict in {figure.phrase}. {UNLIKE_SCREEN_SOURCES}"
         for figure in focus.primary
-        if figure.key not in contrast.changes
+        if figure.key in contrast.left_out
     ]
+    said = said + left_out if advice.change else left_out + said
     others = [] if leading else _others(reference, contrast)
-    settled = all(change.verdict == "equivalent" for change in primary)
-    others_lead = focus.others_may_lead and not (settled or contrast.provisional)
-    said = (others + said if others_lead else said + others) or ["No figure is shown to have changed."]
-    return said + list(_culprits(contrast))
+    undecided = advice.change if advice.kind == "cannot_tell" and not contrast.provisional else None
+    if others and undecided and not (undecided.reason or focus.named or comparison.kind == "capture"):
+        said = [f"Can't tell in {undecided.figure.phrase}, though {others[0]}", *others[1:], *said]
+    else:
+        said += others
+    return (said or ["No figure is shown to have changed."]) + list(_culprits(contrast))
 
 
-def _opposing(first: Change, stated: list[Change]) -> list[Change]:
+def _opposing(first: Change, stated: list[Change], doubtful: list[Change]) -> list[Change]:
     """What the headline must not leave out. A gain is never stated without the losses beside it."""
     if first.verdict == "slower":
         return [change for change in stated if change.verdict == "faster"][:1]
-    return [change for change in stated if change.verdict == "slower" or change.looks_worse]
+    return [change for change in stated if change.verdict == "slower" or change in doubtful][
+        :MAX_OTHERS_NAMED
+    ]
+
+
+def _pacing(comparison: Comparison, contrast: Contrast, changed: list[Change]) -> str | None:
+    """Where a game's slow frames changed, and its average did not."""
+    a_ms, b_ms = comparison.reference.longest_frame_ms, contrast.side.longest_frame_ms
+    if (
+        not (a_ms and b_ms and changed[0].figure.statistic.is_tail)
+        or (b_ms - a_ms) * changed[0].worsening <= 0
+    ):
+        return None
+    way = "worse" if b_ms > a_ms else "better"
+    return f"Its pacing got {way}: the longest frame goes from {a_ms:.1f} to {b_ms:.1f} ms."
 
 
 def _changed(reference: str, contrast: Contrast, change: Change, against: Sequence[Change] = ()) -> str:
     name, figure, how_much = contrast.side.name, change.figure, amount_with_interval(change)
-    if figure.unit is POINTS:
+    if figure.unit not in (MS, FPS, POINTS):
+        way = "worse" if change.worsening > 0 else "better"
+        sentence = f"{name} is {how_much} {way} than {reference} in {figure.phrase}"
+    elif figure.unit is POINTS:
         sentence = (
             f"{name} scores {how_much} {'lower' if change.worsening > 0 else 'higher'} than {reference}"
         )
@@ -116,7 +137,8 @@ def _others(reference: str, contrast: Contrast) -> list[str]:
     return said
 
 
-def _unchanged(reference: str, contrast: Contrast, change: Change, threshold: Threshold) -> str:
+def _unchanged(comparison: Comparison, contrast: Contrast, change: Change) -> str:
+    reference, threshold = comparison.reference.name, comparison.threshold
     name, place = contrast.side.name, change.figure.phrase
     if change.verdict is None:
         return f"No verdict in {place}. {change.reason}"
@@ -128,6 +150,10 @@ def _unchanged(reference: str, contrast: Contrast, change: Change, threshold: Th
     if change.verdict == "equivalent":
         reach = bound(change.reach, change.figure)
         return f"{name} is equivalent to {reference} in {place}: no difference beyond {reach}."
+    rest, doubt = comparison.without_odd_runs, change.doubt
+    if rest and doubt and doubt.code == odd_run.__name__ and change is contrast.advice.change:
+        without = sentences(rest, rest.contrasts[comparison.contrasts.index(contrast)])[0]
+        return f"Can't tell, because one run decides it. {doubt.finding} Without it, {without}"
     sentence = f"Can't tell in {place}: {name} measured {measured}"
     return f"{sentence}. {change.reason}" if change.reason else f"{sentence}, which may be chance."
 
@@ -160,18 +186,28 @@ def _who_is_best(comparison: Comparison) -> str:
         return _sentences(comparison, contrasts[0])[0]
     if figure is None:
         return "The sides can't be ranked: no judged figure can be compared."
-    best, *tied = (rank for rank in ranking if rank.among_best)
-    if len(tied) + 1 == sum(rank.place is not None for rank in ranking):
-        said = f"No side can be told from the best in {figure.phrase}."
-    else:
-        names = (
-            [rank.side.name for rank in tied] if len(tied) <= MAX_OTHERS_NAMED else [f"{len(tied)} others"]
-        )
-        others = f"; {listed(names)} can't be told from it" if tied else ""
-        said = f"{best.side.name} is best in {figure.phrase}{others}."
-    if best.contrast and (best.contrast.changes[figure.key].real or best.contrast.advice.kind == "mixed"):
-        said += f" {_sentences(comparison, best.contrast)[0]}"
-    elif rival := next((each for each in contrasts if each.advice.kind in ("mixed", "keep")), None):
-        # The best in one figure is never named alone where a side beats the reference in another.
-        said += f" {_sentences(comparison, rival)[0]}"
-    return said
+    first = ranking[0].contrast
+    starred = [rank for rank in ranking if rank.among_best]
+    if first and first.advice.kind == "keep":
+        names = [rank.side.name for rank in starred[1:]]
+        others = listed(names) if len(names) <= MAX_OTHERS_NAMED else f"{len(names)} others"
+        said = f"{first.side.name} is best{f', and too close to tell from {others}' if names else ''}."
+        shown, trade = first, next((each for each in contrasts if each.advice.kind == "mixed"), None)
+        traded = f" {trade.side.name} is {advice_text(trade.advice)}." if trade else ""
+        return f"{said} {_sentences(comparison, shown)[0]}{traded}"
+    reference = comparison.reference.name
+    if not starred:
+        fastest, *_, slowest = (rank.side for rank in ranking if rank.place)
+        a, b = (value_text(side.figures[figure.key].value or 0, figure) for side in (fastest, slowest))
+        span = f"from {a} with {fastest.name} to {b} with {slowest.name}"
+        return f"These settings trade picture for speed: {figure.bare_phrase} goes {span}."
+    if len(starred) == len(ranking) and not any(
+        change.real for each in contrasts for change in each.of([figure])
+    ):
+        return f"No side can be told from {reference} in {figure.phrase}."
+    unsure = any(each.advice.kind == "cannot_tell" for each in contrasts)
+    kinds = {each.advice.kind: each for each in contrasts[::-1]}
+    how = "outright" if "mixed" in kinds else "by enough to matter"
+    said = f"No side {'is shown to beat' if unsure else 'beats'} {reference} {how}."
+    notable = kinds.get("mixed") or kinds.get("too_small") or kinds.get("hurts")
+    return f"{said} {_sentences(comparison, notable)[0]}" if notable else said

@@ -60,11 +60,22 @@ def _pair_json(comparison: Comparison, contrast: Contrast) -> Json:
         "threshold": comparison.threshold._asdict(),
         "primary": [figure.key for figure in comparison.focus.primary],
         **{key: _side_json(side, comparison.focus.main) for key, side in zip("ab", pair, strict=True)},
+        **_odd_json(comparison, contrast),
         "ranked_by": comparison.ranked_by.key if comparison.ranked_by else None,
         "ranking": [rank.side.letter for rank in comparison.ranking if rank.place],
         "best": [rank.side.letter for rank in comparison.ranking if rank.among_best],
         "warnings": [as_json(warning) | {"side": None} for warning in contrast.warnings]
         + [as_json(warning) | {"side": side.letter} for side in pair for warning in side.warnings],
+    }
+
+
+def _odd_json(comparison: Comparison, contrast: Contrast) -> Json:
+    odd = [run for run in comparison.odd_runs if run.side in (comparison.reference.name, contrast.side.name)]
+    rest = comparison.without_odd_runs if odd else None
+    return {
+        "odd_runs": [{"side": run.side, "run": run.name, "figure": run.figure.key} for run in odd],
+        "without_odd_runs": rest
+        and _contrast_json(rest, rest.contrasts[comparison.contrasts.index(contrast)]),
     }
 
 

@@ -14,7 +14,9 @@ function pictureOf(figure) {
   const copy = figure.cloneNode(true);
   copy.querySelectorAll("figcaption button, .zoom, script, li:has([aria-pressed=false])").forEach((each) => each.remove());
   const credit = [textOf("#measured-on"), textOf("#credit")].filter(Boolean).join(" · ");
-  const picture = element("div", { className: "picture" }, element("p", {}, textOf("h1")), copy, element("small", {}, credit));
+  // A serious doubt goes wherever the picture does.
+  const doubt = document.querySelector("#doubt") ? [element("p", { className: "trust doubted" }, `${textOf("#trust b")} ${textOf("#doubt")}`)] : [];
+  const picture = element("div", { className: "picture" }, element("p", {}, textOf("h1")), ...doubt, copy, element("small", {}, credit));
   const { color, fontFamily } = getComputedStyle(document.body);
   const width = figure.offsetWidth + (figure.parentElement.closest(".panel") ? 32 : 0);
   Object.assign(picture.style, { font: `15px/1.45 ${fontFamily}`, color, overflowWrap: "anywhere", width: `${width}px` });
