@@ -11,12 +11,14 @@ from framepath.analysis.capture.summary import describe_capture
 from framepath.reports.pages.capture import capture_page
 from framepath.reports.pages.stutters import cause_facts
 from framepath.results.reader import load
+from framepath.results.trimming import trimmed
 from framepath.results.writer import save
 from framepath.tracing.activity import Cpu, Interrupts, Switches, ThreadEvents
 from framepath.tracing.game import spool
 from framepath.tracing.game.presenter import LoggedFrames, find_presenter
 from framepath.tracing.tracer.protocol import TraceError
 
+from support import command
 from support.game_traces import MS, STUTTER_MS, traced_capture
 
 both_systems = pytest.mark.parametrize("source", ["tracefs", "etw"])
@@ -87,6 +89,20 @@ def test_lost_events_leave_a_stutter_unexplained(source):
 def test_frames_that_do_not_fit_name_no_cause(source):
     with pytest.raises(TraceError, match="don't fit the trace"):
         traced_capture(dict.fromkeys(EVERY_50, "program"), source, jitter_ms=4)
+
+
+def test_repeats_add_up_their_causes(tmp_path):
+    for run, causes in enumerate([{30: "program", 70: "disk"}, {30: "program", 70: "network"}]):
+        save(traced_capture(causes, frames=100), tmp_path / f"{run}.framepath")
+    text = " ".join(command.framepath("show", tmp_path).stdout.split())
+    assert "indexer caused 2 of 4 stutters, 90.0 ms each." in text
+    assert "1 stutter is unexplained." in text
+    assert "For indexer: Close it" in text
+
+
+def test_a_trim_keeps_the_causes_of_the_stutters_that_remain():
+    result = trimmed(traced_capture({30: "program", 70: "disk"}, frames=100), 0.5, None)
+    assert said(result).startswith("Waiting for the disk caused the stutter")
 
 
 def test_damaged_tables_name_no_cause():

@@ -40,6 +40,7 @@ from framepath.reports.pages.names import (
     value_text,
 )
 from framepath.reports.pages.run import run_page
+from framepath.reports.pages.stutters import repeats_causes
 from framepath.reports.text import ABSENT
 from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
@@ -62,6 +63,8 @@ def _leading_figures(spread: Spread) -> list[FigureSpread]:
 def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
     leading, runs, games = _leading_figures(spread), counted(spread.runs, "run"), spread.kind == "capture"
     answer: list[Section] = [_table(leading, spread.runs), *map(_average, leading)] if leading else []
+    if causes := list(repeats_causes(results)):
+        answer.append(FactList(causes))
     if spread.score_reason:
         answer.append(FactList([Fact("Score", because("None.", spread.score_reason), essential=False)]))
     return Page(

@@ -1,11 +1,14 @@
 """A game's stutters: how many, how often, and who caused them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
 
 from framepath.actions import NextStep
 from framepath.analysis.capture.causes import CaptureCauses, StutterCauses, TracedStutter
 from framepath.analysis.capture.stutters import CPU, GPU, Stutters
-from framepath.analysis.capture.summary import CaptureSummary
+from framepath.analysis.capture.summary import CaptureSummary, describe_capture
 from framepath.analysis.causes.blame import Culprit
 from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.figures import STUTTERS
@@ -13,6 +16,7 @@ from framepath.analysis.names import capitalized, listed
 from framepath.reports.page import Bar, Bars, Fact, Group, Look, Paragraph, Section, Segment
 from framepath.reports.pages.causes import holder_name, suspects_sentence
 from framepath.reports.pages.names import because, counted, duration
+from framepath.results.records import Result
 from framepath.results.trace import DISK, GAME, LOST, MAX_STUTTERS, PROCESS, SLEPT, STOPPED, UNNAMED_THREAD
 from framepath.results.trace import GPU as GPU_KIND
 
@@ -94,22 +98,37 @@ def _clear_sentence(blame: StutterCauses) -> Iterator[str]:
     if blame.game_frames == blame.slow_frames:
         yield "Your PC was not in the way: the time went inside the game."
     elif blame.game_frames:
-        yield f"Your PC was not in the way in {blame.game_frames:,} of them."
+        yield f"Your PC was not in the way in {blame.game_frames:,} of the {blame.slow_frames:,}."
 
 
-def _unexplained_sentence(causes: CaptureCauses) -> Iterator[str]:
-    count, lost = causes.capture.unexplained_frames, causes.capture.lost_frames
+def _unexplained_sentence(blame: StutterCauses, lost_events: int | None) -> Iterator[str]:
+    count, lost = blame.unexplained_frames, blame.lost_frames
     if count:
-        unseen = f" {lost:,} of those could not be examined." if lost else ""
-        unseen = " It could not be examined." if lost and count == 1 else unseen
-        unseen += (
-            f" The trace lost {counted(causes.lost_events, 'event')}." if lost and causes.lost_events else ""
-        )
-        yield f"{counted(count, 'stutter')} {'is' if count == 1 else 'are'} unexplained.{unseen}"
+        yield f"{counted(count, 'stutter')} {'is' if count == 1 else 'are'} unexplained."
+    if lost:
+        yield f"{'It' if count == 1 else f'{lost:,} of those'} could not be examined."
+    if lost and lost_events:
+        yield f"The trace lost {counted(lost_events, 'event')}."
+
+
+def _remainder(causes: CaptureCauses) -> Iterator[str]:
+    yield from _unexplained_sentence(causes.capture, causes.lost_events)
     if causes.capture.slow_frames > MAX_STUTTERS:
         yield f"Only the {MAX_STUTTERS} longest were examined."
     if causes.reason:
         yield f"The trace ended early. {causes.reason}"
+
+
+def _leading_sentences(blame: StutterCauses) -> Iterator[str]:
+    yield from (_sentence(culprit, blame.slow_frames) for culprit in blame.culprits[:CULPRITS_NAMED])
+    if others := blame.culprits[CULPRITS_NAMED:]:
+        stutters = counted(sum(one.frames for one in others), "stutter")
+        yield f"{stutters} had {counted(len(others), 'other cause')}."
+    yield from _clear_sentence(blame)
+
+
+def _advice(culprit: Culprit) -> str:
+    return f"For {_who(culprit.kind, culprit.name, culprit.detail)}: {culprit.what_to_try}"
 
 
 def _cause_facts(causes: CaptureCauses, count: int) -> Iterator[Fact]:
@@ -122,17 +141,12 @@ def _cause_facts(causes: CaptureCauses, count: int) -> Iterator[Fact]:
         if count and (suspects := suspects_sentence(blame.suspects)):
             yield Fact("Cause", suspects, essential=False)
     elif count:
-        said = [_sentence(culprit, count) for culprit in blame.culprits[:CULPRITS_NAMED]]
-        if others := blame.culprits[CULPRITS_NAMED:]:
-            said.append(f"{counted(len(others), 'other')} caused {sum(one.frames for one in others):,} more.")
-        yield Fact("Cause", " ".join([*said, *_clear_sentence(blame), *_unexplained_sentence(causes)]))
+        yield Fact("Cause", " ".join([*_leading_sentences(blame), *_remainder(causes)]))
 
 
 def what_to_try(summary: CaptureSummary) -> NextStep | None:
-    """About the first culprit."""
-    for culprit in summary.causes.capture.culprits[:1]:
-        return NextStep(f"For {_who(culprit.kind, culprit.name, culprit.detail)}: {culprit.what_to_try}")
-    return None
+    culprits = summary.causes.capture.culprits
+    return NextStep(_advice(culprits[0])) if culprits else None
 
 
 def _look(kind: str) -> Look:
@@ -143,7 +157,7 @@ def _culprits(causes: CaptureCauses) -> Section:
     blame = causes.capture
     said = [f"{_sentence(one, blame.slow_frames)} What to try: {one.what_to_try}" for one in blame.culprits]
     return Group(
-        list(map(Paragraph, [*said, *_clear_sentence(blame), *_unexplained_sentence(causes)])),
+        list(map(Paragraph, [*said, *_clear_sentence(blame), *_remainder(causes)])),
         title="Who caused the stutters",
         note="A stutter's cause added the most to it, beyond what it takes of the frames before. "
         "What was only busy elsewhere is not named.",
@@ -203,3 +217,32 @@ def sides_stutters(comparison: Comparison) -> Iterator[Fact]:
     if any(rates.values()):
         said = [f"{'unknown' if rate is None else f'{rate:.1f}'} with {name}" for name, rate in rates.items()]
         yield Fact("Steady", f"Stutters a minute: {listed(said)}.")
+
+
+def repeats_causes(results: Sequence[Result]) -> Iterator[Fact]:
+    """Over those of a game's repeats that were traced."""
+    traced = [
+        describe_capture(one).causes for one in results if one.kind == "capture" and one.blocks[0].trace
+    ]
+    for causes in [one for one in traced if one.status != "ok"][:1]:
+        yield Fact("Cause", f"Not every run has its causes. {causes.reason}")
+    blames = [causes.capture for causes in traced if causes.status == "ok"]
+    by_party = defaultdict[tuple[str, str, str | None], list[Culprit]](list)
+    for culprit in (culprit for blame in blames for culprit in blame.culprits):
+        by_party[culprit.kind, culprit.name, culprit.detail if culprit.kind == GAME else None].append(culprit)
+    culprits = sorted(map(_pooled, by_party.values()), key=lambda culprit: -culprit.frames * culprit.each_ms)
+    whole = StutterCauses(
+        slow_frames=sum(blame.slow_frames for blame in blames),
+        culprits=culprits,
+        unexplained_frames=sum(blame.unexplained_frames or 0 for blame in blames),
+        game_frames=sum(blame.game_frames or 0 for blame in blames),
+    )
+    if whole.slow_frames:
+        yield Fact("Cause", " ".join([*_leading_sentences(whole), *_unexplained_sentence(whole, None)]))
+    for culprit in culprits[:1]:
+        yield Fact("Cause", _advice(culprit))
+
+
+def _pooled(runs: list[Culprit]) -> Culprit:
+    frames, most = sum(one.frames for one in runs), max(runs, key=lambda one: one.frames)
+    return replace(most, frames=frames, each_ms=sum(one.frames * one.each_ms for one in runs) / frames)
