@@ -7,12 +7,13 @@ import pytest
 import framepath as package
 from framepath.actions import Resume
 from framepath.errors import FramepathError, UsageError
-from framepath.events import Notice
+from framepath.events import Notice, tell_nobody
 from framepath.session.options import parse_time_s
 from framepath.session.result_folder import ResultFolder
 
 from support.captures import simulate, table, text
 from support.command import framepath
+from support.synthetic import make_result
 
 TWO_SIDES = "--side", "a", "--side", "b"
 
@@ -80,7 +81,7 @@ def test_a_next_step_is_an_action_and_not_in_the_sentence(machine, tmp_path):
     assert refused.value.action == Resume() and "command" not in refused.value.message
 
 
-def test_append_numbers_on_and_force_deletes_only_our_runs_once_there_is_a_new_one(tmp_path):
+def test_append_numbers_on_and_force_replaces_only_our_runs_once_there_is_a_new_one(tmp_path):
     first, ninth, theirs = (tmp_path / f"{name}.framepath" for name in ("run-001", "run-009", "mine"))
     for path in first, ninth, theirs:
         path.touch()
@@ -93,6 +94,6 @@ def test_append_numbers_on_and_force_deletes_only_our_runs_once_there_is_a_new_o
     theirs.unlink()
     folder = ResultFolder(tmp_path, append=False, force=True)
     assert folder.next_path() == first and ninth.exists()
-    folder.note_written(first)
-    assert list(tmp_path.iterdir()) == [first]
+    folder.next_writer(tell_nobody).commit(make_result(blocks=1, signals=5))
+    assert list(tmp_path.glob("*.framepath")) == [first]
     assert folder.next_path().name == "run-002.framepath"
