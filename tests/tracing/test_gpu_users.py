@@ -107,6 +107,17 @@ def test_nobody_is_cleared_while_the_time_went_to_the_gpu(users):
     assert "is to blame" not in page
 
 
+def test_a_freeze_on_the_cpu_does_not_push_them_out():
+    def adjust(_mode, block, times_ms):
+        times_ms["gpu_execution"][25::50] += 3
+        times_ms["signal_to_consumer_wake"][100] += 150 * (block == 0)
+
+    result = traced_result(adjust=adjust)
+    result.blocks[0].gpu_users = [GpuUser("recorder", 0.02)]
+    assert "backup struck once" in page_of(result)
+    assert "Start with recorder." in page_of(result)
+
+
 def test_its_users_are_not_named_for_time_on_the_cpu():
     result = with_users([GpuUser("recorder", 0.02)], "signal_to_consumer_wake")
     assert describe_run(result).causes.of_mode("baseline").gpu_users is None

@@ -51,6 +51,16 @@ def test_one_strike_that_delays_many_frames_in_a_row_does_not_either():
     assert (updater.recurs, updater.frames, updater.period_ms) == (False, 20, None)
 
 
+def test_a_programs_own_freeze_is_told_apart_from_its_usual_strikes():
+    def adjust(_mode, block, times_ms):
+        times_ms[WAKE][25::30] += 3
+        times_ms[WAKE][100] += 150 * (block == 0)
+
+    sentence = cause_sentences(blame_of(traced_result(adjust=adjust, signals=600)))[0]
+    assert "by 3.1 ms each, every " in sentence
+    assert sentence.endswith(", but once by 150 ms.")
+
+
 def test_among_larger_disturbances_a_program_is_charged_what_it_took():
     rng = np.random.default_rng(0)
     others_ms = {signal: rng.uniform(20, 90) for signal in range(10, 600, 90)}

@@ -10,6 +10,8 @@ from framepath.results.marks import Floats, Ints
 SLOW_SHARE, MAX_SLOW_SHARE = 0.01, 0.2
 # A program that shares a CPU takes turns on it, and so spares some of the frames within its strike.
 NEIGHBOURS = 5
+# A freeze is one of a few strikes that each lost this long, and so many times more than any other.
+MAX_FREEZES, MIN_FREEZE_MS, FREEZE_RATIO = 3, 5, 4
 
 
 def slowest_frames(times_ms: Floats) -> Ints:
@@ -30,3 +32,13 @@ def strikes_of(frames: Ints) -> list[Ints]:
     """The frames' rows in order, split wherever they are not neighbours."""
     frames = np.sort(frames)
     return np.split(frames, np.flatnonzero(np.diff(frames) > NEIGHBOURS) + 1) if len(frames) else []
+
+
+def find_freezes(frames: Ints, lost_ms: Floats, at_most: int = MAX_FREEZES) -> list[Ints]:
+    """Among these frames, each strike that dwarfs the rest, and would otherwise stand for them."""
+    strikes = sorted(strikes_of(frames), key=lambda strike: -lost_ms[strike].max())
+    worst_ms = [lost_ms[strike].max() for strike in strikes[: at_most + 1]]
+    for count in range(len(worst_ms) - 1, 0, -1):
+        if worst_ms[count - 1] >= max(MIN_FREEZE_MS, FREEZE_RATIO * worst_ms[count]):
+            return strikes[:count]
+    return []

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from framepath.analysis.causes.charges import BlockCharges, Charges, Phase
 from framepath.analysis.periods import burst_period_ms
-from framepath.analysis.strikes import slowest_frames, strikes_of
+from framepath.analysis.strikes import find_freezes, slowest_frames, strikes_of
 from framepath.findings.culprits import advice_on
 from framepath.results.marks import NS_PER_MS, Floats, Ints, Mask
 from framepath.results.trace import ANOTHER_PROGRAM, ASLEEP, CULPRIT_KINDS, IDLE_EXIT, LOST, OWN, Holder
@@ -31,7 +31,9 @@ class Culprit(Struct, kw_only=True):
     signals: int
     """How many signals waited on those frames."""
     each_ms: float
-    """By how much it delayed each of those frames, on average."""
+    """By how much it delayed each of those frames, on average, but for a freeze."""
+    freeze_ms: float | None = None
+    """Its one strike that dwarfs its others."""
     longest_ms: float
     recurs: bool
     """False if it struck once, which may have delayed several frames in a row."""
@@ -166,6 +168,7 @@ def _culprit(
     persistent = strikes >= MIN_STRIKES_BESIDE_LARGER and part.max() >= CHIEF_SHARE
     if excess_ms.sum() < MIN_CULPRIT_SHARE * total_ms and not persistent:
         return None
+    freeze = find_freezes(delayed, delay_ms, at_most=1)
     met = struck[charges.frame]
     in_order = np.argsort(charges.frame[met])
     block = np.searchsorted(ledger.firsts, charges.frame[met][in_order], "right")
@@ -180,7 +183,8 @@ def _culprit(
         share=float(excess_ms.sum()) / total_ms,
         frames=len(delayed),
         signals=int(ledger.signals[delayed].sum()),
-        each_ms=float(delay_ms[delayed].mean()),
+        each_ms=float(delay_ms[np.setdiff1d(delayed, freeze[0]) if freeze else delayed].mean()),
+        freeze_ms=float(delay_ms[freeze[0]].max()) if freeze else None,
         longest_ms=float(charged_ms.max()),
         recurs=recurs,
         period_ms=period_ms,

@@ -35,8 +35,8 @@ from framepath.results.trace import (
 )
 
 MAX_FRAME_SPANS = 40
-# Of the excess, for the GPU's other users to be named.
-MIN_GPU_SHARE = 0.1
+# For the GPU's other users to be named: a share of the excess, or a time, since a freeze swells the excess.
+MIN_GPU_SHARE, ENOUGH_GPU_MS = 0.1, 0.25
 GPU_USERS_NAMED = 5
 
 
@@ -165,7 +165,7 @@ def _describe_mode(
 def _went_to_the_gpu(blame: Blame) -> bool:
     """A frame may wait out one typical frame before it. Any more that no CPU held up is GPU time."""
     gpu_ms = (blame.gpu_ms or 0) + max((blame.backlog_ms or 0) - (blame.typical_ms or 0), 0)
-    return gpu_ms >= max(MIN_CULPRIT_MS, MIN_GPU_SHARE * (blame.excess_ms or 0))
+    return gpu_ms >= max(MIN_CULPRIT_MS, min(MIN_GPU_SHARE * (blame.excess_ms or 0), ENOUGH_GPU_MS))
 
 
 def _steal_ms(blocks: list[TimedBlock]) -> float | None:

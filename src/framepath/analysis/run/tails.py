@@ -10,7 +10,7 @@ from framepath.analysis.distribution import levels, present
 from framepath.analysis.periods import period_of_ms
 from framepath.analysis.run.lateness import LATE_MS, LateSignals, find_late_signals
 from framepath.analysis.run.timeline import Timeline
-from framepath.analysis.strikes import slowest_frames, strikes_of
+from framepath.analysis.strikes import find_freezes, slowest_frames
 from framepath.findings.run import too_few_for_a_tail
 from framepath.results.marks import MARKS, MISSING, NS_PER_MS, NS_PER_S, Floats, Ints, span_ms
 from framepath.results.stages import CONSECUTIVE
@@ -18,8 +18,6 @@ from framepath.results.stages import CONSECUTIVE
 TAIL_SHARE = 0.01
 MIN_SIGNALS = 100
 WORST_FRAMES = 5
-# A freeze is one of a few strikes that each lost this long, and so many times more than any other.
-MAX_FREEZES, MIN_FREEZE_MS, FREEZE_RATIO = 3, 5, 4
 
 
 class StageExcess(Struct):
@@ -108,7 +106,8 @@ def _describe_tail(timeline: Timeline, origin_ns: int, start: str, left_out: Int
 
     # A frame's first signal waited longest.
     firsts, typical_ms = rows[timeline["first_of_frame"][rows] == 1], levels(latency_ms[rows], [50])[0]
-    freezes = _freezes(latency_ms[firsts] - typical_ms) if left_out is None else []
+    excess_ms = latency_ms[firsts] - typical_ms
+    freezes = find_freezes(slowest_frames(excess_ms), excess_ms) if left_out is None and len(firsts) else []
     frozen = frame_id[firsts[np.concatenate(freezes)]] if freezes else None
     apart = _describe_tail(timeline, origin_ns, start, frozen) if freezes else None
     tail = _slowest(rows, latency_ms, math.ceil(TAIL_SHARE * len(rows)))
@@ -154,17 +153,6 @@ def _slowest(rows: Ints, latency_ms: Floats, count: int) -> Ints:
     rows = rows[latency_ms[rows] >= least_ms]
     slowest_first: Ints = rows[np.argsort(-latency_ms[rows], kind="stable")]
     return slowest_first[:count]
-
-
-def _freezes(excess_ms: Floats) -> list[Ints]:
-    """The frames of each strike that dwarfs the rest, and would otherwise stand for them."""
-    slow = slowest_frames(excess_ms) if len(excess_ms) else np.empty(0, np.int64)
-    strikes = sorted(strikes_of(slow), key=lambda frames: -excess_ms[frames].max())
-    lost_ms = [excess_ms[frames].max() for frames in strikes[: MAX_FREEZES + 1]]
-    for count in range(len(lost_ms) - 1, 0, -1):
-        if lost_ms[count - 1] >= max(MIN_FREEZE_MS, FREEZE_RATIO * lost_ms[count]):
-            return strikes[:count]
-    return []
 
 
 def _cause(total_ms: float, stage: str, backlog_ms: float | None, run_queue_ms: float | None) -> str | None:

@@ -67,6 +67,8 @@ def culprit_sentence(culprit: Culprit, slow_frames: int, noun: str = "slowest fr
         frames = f"{culprit.frames} of the {slow_frames} {noun}" if slow_frames > 1 else f"the {noun[:-1]}"
         period = f", every {_time(culprit.period_ms)}" if culprit.period_ms else ""
         text = f"{who} delayed {frames}, {by}{period}."
+        if culprit.freeze_ms:
+            text = f"{text[:-1]}, but once by {_time(culprit.freeze_ms)}."
     else:
         text = f"{who} struck once, and delayed {counted(culprit.frames, 'frame')} {by}."
     if culprit.stands_for:
