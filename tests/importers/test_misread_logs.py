@@ -274,3 +274,6 @@ def test_power_energy_and_animation_error_can_be_compared(imported, runs):
     error = found["metrics"]["capture.animation_error.mean"]
     assert (power["delta_w"], energy["delta_j"], error["delta_ms"]) == pytest.approx((-50, 1, 2), rel=0.01)
     assert (power["verdict"], energy["verdict"], error["verdict"]) == ("faster", "slower", "slower")
+    page = subject_of(sides, metrics=["power", "energy", "animation_error"]).page
+    (bars,) = (section for section in page.answer if section.id == "bars")
+    assert [plot.unit for plot in bars.sections] == ["FPS", "ms", "W", "J"]

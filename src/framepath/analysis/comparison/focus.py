@@ -20,6 +20,7 @@ from framepath.results.stages import CONSECUTIVE
 # The fullest measure of a game's latency first.
 LATENCIES = ("pc_latency", "input_to_screen_time", "click_to_screen_time", "present_to_screen_time")
 SHOWN = "signal_to_first_display"
+SHOWN_IF_LOGGED = ("capture.gpu_power_w", "capture.gpu_energy_per_frame_j", "capture.animation_error.mean")
 LOWS = ("one_percent_low_fps", "point_one_percent_low_fps")
 
 
@@ -89,7 +90,8 @@ def _of_captures(sides: Sequence[Sequence[Samples]]) -> tuple[list[Figure], list
     # Where short and long frames alternate, the median is either, and says nothing of the rate.
     alternating = generated or any(run.alternates for runs in sides for run in runs)
     medians = [median] if not alternating and any(_have(sides, median)) else []
-    return published + medians, [STUTTERS], published
+    extras = [FIGURES[key] for key in SHOWN_IF_LOGGED if _is_shared(sides, FIGURES[key])]
+    return published + medians, [STUTTERS], published + extras
 
 
 def _is_shared(sides: Sequence[Sequence[Samples]], figure: Figure) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.result import Comparison, Contrast, Rank
-from framepath.analysis.figures import FPS, SCORE, Figure
+from framepath.analysis.figures import FPS, JOULES, MS, PER_MINUTE, SCORE, WATTS, Figure
 from framepath.analysis.names import series_name
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Section
 from framepath.reports.pages.names import change_text, change_unit, figure_name, value_text
@@ -19,6 +19,7 @@ VERDICTS = {
     "inconclusive": Cell("can't tell", "unsure"),
 }
 REFERENCE = Cell("the reference", "quiet")
+UNIT_TITLES = {FPS: "Frame rates", MS: "Times", PER_MINUTE: "Stutters", WATTS: "Power", JOULES: "Energy"}
 NOT_MEASURED = "not measured"
 
 
@@ -131,14 +132,14 @@ def _where(contrast: Contrast, change: Change) -> str:
 
 
 def game_bars(comparison: Comparison) -> Iterator[Section]:
-    """Reviewers' bars: the rates on one axis from zero, and the times on another."""
+    """Reviewers' bars: the figures of each unit on an axis of their own, from zero."""
     shown, plots = shown_figures(comparison), []
     note = (
         "A bar is the average of a side's runs, and its line the 95% interval. "
         f"Better and worse are against the reference, {comparison.reference.name}."
     )
-    for title, rates in ("Frame rates", True), ("Times", False):
-        if figures := [figure for figure in shown if (figure.unit is FPS) == rates]:
+    for own_unit, title in UNIT_TITLES.items():
+        if figures := [figure for figure in shown if figure.unit is own_unit]:
             rows = [
                 own_row(rank, figure)._replace(name=figure_name(figure), group=rank.side.name, samples=())
                 for rank in comparison.ranking

@@ -12,6 +12,7 @@ from framepath.analysis.welch import MIN_RUNS
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Paragraph, Section, Table
 from framepath.reports.pages import charts
 from framepath.reports.pages.changes import (
+    UNIT_TITLES,
     band_around,
     better_way,
     change_plot,
@@ -146,8 +147,8 @@ def _contrast(comparison: Comparison, contrast: Contrast) -> Iterator[Section]:
 
 def _group_of(figure: Figure) -> str:
     """Changes of like size, which can share a scale."""
-    if figure is SCORE or figure.unit is FPS:
-        return figure_name(SCORE) if figure is SCORE else "Frame rates"
+    if figure is SCORE or figure.unit is not MS:
+        return UNIT_TITLES.get(figure.unit, figure_name(figure))
     statistic = STATISTIC_NAMES.get(figure.statistic.key, figure.statistic.name)
     part = f": {PARTS.get(figure.series, 'other steps')}" if figure.mode in LATENCY_MODES else ""
     return f"{MODES[figure.mode].name if figure.mode in MODES else 'Times'}{part}, {statistic}"
