@@ -12,6 +12,7 @@ import pytest
 import framepath as package
 from framepath.errors import FramepathError
 from framepath.processes import environment
+from framepath.results.records import Workload
 from framepath.session.experiment.plan import make_plan
 
 from support.command import framepath, framepath_json
@@ -96,6 +97,13 @@ def test_an_experiment_that_has_lost_a_file_is_unfinished_until_it_is_measured_a
     assert all(side["gate"]["exit_code"] == 4 for side in answer["sides"])
     answer = framepath_json("experiment", *arguments)
     assert (answer["complete"], answer["rounds"]) == (True, 5)
+
+
+def test_with_a_broken_driver_the_gate_does_not_pass_on_the_cpus_stages(machine):
+    arguments = "--side", "a", "--side", "b", "--rounds", 6, "--threshold", "50%", "--fail-on-regression"
+    framepath("experiment", "-o", "asked", *arguments, "--backend", "none")
+    machine.template.workload, machine.template.gpu_clock = Workload(no_gpu_reason="No driver."), None
+    framepath("experiment", "-o", "broken", *arguments, expect=4)
 
 
 def test_an_injected_delay_is_no_doubt_where_it_is_what_is_varied():
