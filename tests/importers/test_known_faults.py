@@ -127,7 +127,7 @@ def test_capframex_gives_a_result_a_run(tmp_path):
     rates = [(run.average_fps, run.displayed_fps, run.series["pc_latency"].mean_ms) for run in runs]
     assert rates == [near((100.0, 96.0, 30.0)), near((80.1, 77.1, 35.9))]
     assert [(run.frames, round(run.not_displayed_share * run.frames)) for run in runs] == [(200, 8), (160, 6)]
-    first, second = (path.read_bytes() for path in tmp_path.iterdir())
+    first, second = (path.read_bytes() for path in tmp_path.rglob("*.framepath"))
     assert b"RTX 4070" in first
     assert b"private" not in first + second
     assert b"00000000-0000-4000" not in first + second

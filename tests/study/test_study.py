@@ -106,6 +106,18 @@ def test_recordings_kept_by_setting_and_then_game_are_the_same_study(made, tmp_p
     assert api.summarize(tmp_path)["overall"] == api.summarize(made[0])["overall"]
 
 
+def test_the_earliest_setting_is_the_reference(tmp_path):
+    for game in "doom", "quake":
+        for hour, setting in (10, "zen"), (11, "cachy"):
+            write_pass(
+                tmp_path / "logs" / setting / f"{game}_2026-01-05_{hour}-00-00.csv", 60, application=game
+            )
+    api.import_capture(tmp_path / "logs", tmp_path / "results")
+    study = api.summarize(tmp_path / "results")
+    assert (study["reference"], list(study["games"])) == ("zen", ["doom", "quake"])
+    assert study["overall"]["cachy"][FPS]["ci_low"] is None
+
+
 def test_runs_under_another_cap_are_kept_apart(tmp_path):
     out, told = tmp_path / "out", []
     for run, fps in enumerate([120, 120, 144, 144, 120]):

@@ -22,6 +22,8 @@ from framepath.analysis.welch import FALSE_ALARM, MIN_RUNS, holm
 from framepath.events import raise_if_cancelled
 from framepath.findings import Finding
 from framepath.findings import study as found
+from framepath.results.order import recorded_order
+from framepath.results.reader import load, result_paths
 from framepath.results.study import StudyFolders
 
 USUAL_REFERENCES = ("baseline", "reference", "before", "old", "stock", "default", "native", "off")
@@ -79,7 +81,7 @@ def describe_study(
     limit, cells = parse_threshold(threshold), _respelled(folders.cells)
     metrics = [metrics] if isinstance(metrics, str) else metrics
     counts = Counter(setting for own in cells.values() for setting in own)
-    first = _reference(counts, reference)
+    first = _reference(counts, reference if reference is not None else _earliest(cells))
     settings = [first, *sorted(set(counts) - {first}, key=natural)]
     games = [
         _game(name, {each: cells[name][each] for each in settings if each in cells[name]}, metrics, limit)
@@ -111,6 +113,18 @@ def _respelled(cells: Mapping[str, Mapping[str, Path]]) -> dict[str, dict[str, P
     }
     lost = any(len(respelled[game]) < len(own) for game, own in cells.items())
     return {game: dict(own) for game, own in cells.items()} if lost else respelled
+
+
+def _earliest(cells: Mapping[str, Mapping[str, Path]]) -> str | None:
+    """The setting that was recorded first in every game that has several, if the times show one."""
+    firsts = set()
+    for own in cells.values():
+        if len(own) > 1:
+            order = recorded_order([load(result_paths(folder)[0]) for folder in own.values()])
+            if order is None:
+                return None
+            firsts.add(list(own)[order[0]])
+    return firsts.pop() if len(firsts) == 1 else None
 
 
 def _reference(counts: Counter[str], asked: str | None) -> str:
