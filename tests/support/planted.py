@@ -46,7 +46,8 @@ def planted(folder, name, cpu, busy_ms, rest_ms, *, realtime=False):
 def took_and_charged_ms(folder, name, result, phases=(Phase.TIMER_WAKE, Phase.FENCE)):
     """For each frame that it struck, by its own log. `phases` are the first and last that need its CPU."""
     held_ns = np.array((folder / f"{name}.log").read_text().split(), np.int64).reshape(-1, 2)
-    ledger = Ledger([charge_block(block, software_gpu=True) for block in build_timeline(result).blocks])
+    charged = (charge_block(block, software_gpu=True) for block in build_timeline(result).blocks)
+    ledger = Ledger([block for block in charged if block])
     since_ns, until_ns = ledger.edges_ns[:, [phases[0]]], ledger.edges_ns[:, [phases[1] + 1]]
     overlap_ns = np.minimum(until_ns, held_ns[:, 1]) - np.maximum(since_ns, held_ns[:, 0])
     took_ms = np.maximum(overlap_ns, 0).sum(axis=1) / 1e6
