@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from framepath.actions import NextStep
-from framepath.analysis.capture.causes import CaptureCauses, StutterCauses, TracedStutter
+from framepath.analysis.capture.causes import CaptureCauses, StutterCauses, StutterSpan, TracedStutter
 from framepath.analysis.capture.stutters import CPU, GPU, Stutters
 from framepath.analysis.capture.summary import CaptureSummary, describe_capture
 from framepath.analysis.causes.blame import Culprit
@@ -17,13 +17,24 @@ from framepath.reports.page import Bar, Bars, Fact, Group, Look, Paragraph, Sect
 from framepath.reports.pages.causes import holder_name, suspects_sentence
 from framepath.reports.pages.names import because, counted, duration
 from framepath.results.records import Result
-from framepath.results.trace import DISK, GAME, LOST, MAX_STUTTERS, PROCESS, SLEPT, STOPPED, UNNAMED_THREAD
+from framepath.results.trace import (
+    DISK,
+    GAME,
+    LOST,
+    MAX_STUTTERS,
+    PROCESS,
+    RAN,
+    SLEPT,
+    STOPPED,
+    UNNAMED_THREAD,
+)
 from framepath.results.trace import GPU as GPU_KIND
 
 WORST_NAMED, CULPRITS_NAMED = 3, 2
-LOOKS = {PROCESS: "program", GAME: "muted", DISK: "step-2", GPU_KIND: "step-3", LOST: "unknown"}
+LOOKS = {PROCESS: "program", GAME: "step-0", DISK: "step-2", GPU_KIND: "step-3", LOST: "unknown"}
 LEGEND = {
-    "muted": "The game's own threads",
+    "step-0": "A thread of the game, at work",
+    "muted": "The game asleep, or stopped",
     "program": "Another program",
     "system": "An interrupt or a driver",
     "step-2": "Waiting for the disk",
@@ -149,8 +160,8 @@ def what_to_try(summary: CaptureSummary) -> NextStep | None:
     return NextStep(_advice(culprits[0])) if culprits else None
 
 
-def _look(kind: str) -> Look:
-    return LOOKS.get(kind, "system")
+def _look(span: StutterSpan) -> Look:
+    return "muted" if span.kind == GAME and span.detail != RAN else LOOKS.get(span.kind, "system")
 
 
 def _culprits(causes: CaptureCauses) -> Section:
@@ -174,7 +185,7 @@ def _traced_bar(stutter: TracedStutter) -> Bar:
     for span in stutter.spans:
         pieces.append(_segment(at_ms, span.start_ms, "late", LEGEND["late"]))
         pieces.append(
-            _segment(span.start_ms, span.end_ms, _look(span.kind), _who(span.kind, span.name, span.detail))
+            _segment(span.start_ms, span.end_ms, _look(span), _who(span.kind, span.name, span.detail))
         )
         at_ms = span.end_ms
     pieces.append(_segment(at_ms, stutter.frame_time_ms, "late", LEGEND["late"]))
