@@ -111,10 +111,10 @@ def walk_pages(parts: Sequence[bytes], page_format: str) -> Iterator[Records]:
     time_ns, offset = joined(*found)
     order = np.argsort(offset, kind="stable")
     time_ns, offset = time_ns[order], offset[order]
-    for start, end in pairwise(accumulate(map(len, parts), initial=0)):
-        rows = slice(*offset.searchsorted([start, end]))
+    for start, stop in pairwise(accumulate(map(len, parts), initial=0)):
+        rows = slice(*offset.searchsorted([start, stop]))
         require((np.diff(time_ns[rows], prepend=0) >= 0).all() and (time_ns[rows] < FOREVER[1]).all())
-        after_loss = np.flatnonzero((commit & MISSED_EVENTS > 0) & (pages >= start) & (pages < end))
+        after_loss = np.flatnonzero((commit & MISSED_EVENTS > 0) & (pages >= start) & (pages < stop))
         last_seen_ns = np.append(FOREVER[0], time_ns[rows])[offset[rows].searchsorted(pages[after_loss])]
         gaps = zip(last_seen_ns.tolist(), page_start_ns[after_loss].tolist(), strict=True)
         yield Records(time_ns[rows], offset[rows] - start, list(gaps))
