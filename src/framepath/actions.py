@@ -55,16 +55,10 @@ class Measure(Action, frozen=True, tag="measure"):
         return _options_hint(self.options)
 
 
-class TrySetting(Action, frozen=True, tag="try_setting"):
-    """Find out whether a setting helps, from runs before and after."""
-
-    COMMAND = "framepath run --runs 6 -o before"
-
-
 class Experiment(Action, frozen=True, tag="experiment"):
     """Begin an experiment; with options, the same one afresh."""
 
-    COMMAND = "framepath experiment --help"
+    COMMAND = "framepath experiment --side off=COMMAND --side on=COMMAND -o test"
     options: OptionValues = {}
 
     @property
@@ -73,7 +67,7 @@ class Experiment(Action, frozen=True, tag="experiment"):
 
     @property
     def hint(self) -> str:
-        return _options_hint(self.options) or f"See: {self.COMMAND}"
+        return _options_hint(self.options) or "Use `framepath experiment`."
 
 
 class FindCap(Action, frozen=True, tag="find_cap"):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from framepath import compare, import_capture
+from framepath import compare, import_capture, summarize
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.conclusion import conclude
 from framepath.analysis.comparison.of_runs import compare_runs
@@ -197,3 +197,25 @@ def test_the_headline_the_star_the_advice_and_the_gate_never_disagree(effects):
         assert " faster than" not in said or any(
             word in said for word in ("worse", "too small", "Can't tell")
         )
+
+
+@pytest.mark.parametrize(
+    ("how", "said"),
+    [
+        ({"run": "cpupower"}, "Keep tuned: it beats stock. Run its command"),
+        ({"options": {"present_mode": "mailbox"}}, "Keep tuned: it beats stock. Choose the same"),
+        ({"options": {"pin_consumer": "0"}}, "tuned beats stock. That holds for framepath's own test alone"),
+    ],
+)
+def test_only_what_can_be_kept_is_recommended_and_with_how(how, said):
+    experiment = make_experiment({"stock": 0, "tuned": -0.1}, rounds=8)
+    experiment.record.sides[1] = replace(experiment.record.sides[1], **how)
+    assert next_step(describe_experiment(experiment).comparison).text.startswith(said)
+
+
+def test_a_capture_on_a_software_gpu_or_a_busy_machine_is_doubted():
+    capture = make_capture()
+    assert summarize(capture)["warnings"] == []
+    capture.system = replace(capture.system, gpu="llvmpipe (LLVM 15.0.6, 256 bits)")
+    capture.blocks[0].telemetry = replace(capture.blocks[0].telemetry, other_cpu_cores=0.9)
+    assert {each["code"] for each in summarize(capture)["warnings"]} == {"software_adapter", "busy_machine"}

@@ -35,7 +35,6 @@ SERIES_NAMES = {
     "cpu_multi": "all-core CPU test",
     "gpu": "GPU test",
     "combined": "CPU and GPU test",
-    "frame_interval": "time between frames",
     "frame_time": "frame time",
     "display_interval": "time between displayed frames",
     "cpu_busy": "CPU busy time",

@@ -18,7 +18,7 @@ def button_for(action: Action | None) -> Button | None:
             return Button("Measure with tracing", "./?trace=true")
         case actions.Measure() | actions.AddRuns():
             return Button("Measure again", "./")
-        case actions.TrySetting() | actions.Experiment() | actions.Extend():
+        case actions.Experiment() | actions.Extend():
             return Button("Test a change", "tests")
         case actions.Doctor():
             return Button("See what this PC lacks", "./#found")

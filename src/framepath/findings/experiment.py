@@ -4,6 +4,16 @@ from framepath.actions import Experiment, Resume, Undo
 from framepath.findings.finding import Severity, Wording, warning
 from framepath.findings.missing import Reason
 
+KEEP_BY_HAND = "Leave it as you set it for that side."
+KEEP_COMMAND = "Run its command now, and after each restart unless it lasts."
+KEEP_RUNNING = "Have its program start when you sign in."
+KEEP_WITHOUT = "Leave out what the reference ran."
+KEEP_ENVIRONMENT = "Set its variables where you start your game."
+KEEP_IN_GAME = "Choose the same in your game's settings."
+TRY_ON_A_GAME = (
+    "That holds for framepath's own test alone. An experiment on your game shows whether it gains."
+)
+NOT_A_SETTING = "It is an option of framepath's own test, so there is nothing to keep."
 NO_LONG_VISIT = Reason("No long visit was finished, so a setting that acts late would go unseen.", Resume())
 
 

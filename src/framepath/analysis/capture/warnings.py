@@ -1,16 +1,23 @@
 """Reasons to read a capture with care: what its log says against itself, and what its frames show."""
 
+import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from framepath.analysis.capture.figures import CaptureFigures
 from framepath.analysis.distribution import samples_needed
 from framepath.analysis.names import series_name
+from framepath.analysis.run.warnings import BUSY_CORES
 from framepath.findings import Finding, frames
 from framepath.findings import capture as log
+from framepath.findings.machine import busy_machine
+from framepath.findings.run import software_adapter
 from framepath.results.capture import Capture
 from framepath.results.records import Result
 
 LONG_FRAME_MS = 1000
+SOFTWARE_GPU = re.compile("llvmpipe|lavapipe|softpipe|swiftshader|basic render", re.IGNORECASE)
 COMPOSITOR = "dwm.exe"
 MOSTLY = 0.5
 # A window's first frames are often composed before Windows grants it a flip of its own.
@@ -20,6 +27,7 @@ MIN_MODE_SHARE = 0.05
 def warnings_of(result: Result, figures: CaptureFigures) -> list[Finding]:
     return [
         *_about_the_choice(figures, result.system.gpu),
+        *_about_the_machine(result),
         *_about_the_rows(figures),
         *_about_the_frames(figures, result),
         *_about_generation(figures),
@@ -40,6 +48,13 @@ def _about_the_choice(capture: CaptureFigures, gpu: str | None) -> Iterator[Find
         yield log.may_mix_programs()
     if capture.other_gpu and not gpu:
         yield log.other_gpu()
+
+
+def _about_the_machine(result: Result) -> Iterator[Finding]:
+    if SOFTWARE_GPU.search(result.system.gpu or ""):
+        yield software_adapter(result.system.gpu)
+    if (cores := result.blocks[0].telemetry.other_cpu_cores or 0) > BUSY_CORES:
+        yield replace(busy_machine(cores), action=None)
 
 
 def _about_the_rows(capture: Capture) -> Iterator[Finding]:

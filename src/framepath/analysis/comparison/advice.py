@@ -34,7 +34,7 @@ def advise(contrast: Contrast, focus: Focus, round_s: float | None) -> Advice:
     if worry := next(iter(worries(contrast, focus)), None):
         return _cannot_tell(worry, round_s)._replace(against=faster)
     if faster:
-        return Advice("keep", faster)
+        return Advice("keep", faster, keepable=contrast.side.keepable)
     unsettled = [
         c for c in required if c.verdict == "inconclusive" and not c.real and (c.reason or c.reach > c.slack)
     ]

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, TypeAlias
 from msgspec import Struct
 
 from framepath.analysis.figures import MIN_STAGE_CHANGE_MS, Figure
+from framepath.analysis.names import series_name
 from framepath.analysis.welch import FALSE_ALARM
 from framepath.findings import Finding
 
@@ -142,3 +143,8 @@ class StageChange(Struct):
     margin_mean_ms: float | None
     delta_typical_ms: float
     margin_typical_ms: float | None
+    mode: str
+
+    @property
+    def name(self) -> str:
+        return series_name(self.stage, self.mode)

@@ -126,5 +126,5 @@ def _attribute(a: SameUnits, b: SameUnits, mode: str) -> list[StageChange]:
         bias_ms = clock_bias_ms(figure_at(mode, stage), a.side, b.side)
         mean, typical = (b.stage_difference_ms(a, (mode, stage, of), bias_ms) for of in ("mean", "typical"))
         if mean and typical:
-            stages.append(StageChange(stage, *mean, *typical))
+            stages.append(StageChange(stage, *mean, *typical, mode))
     return sorted(stages, key=lambda change: -abs(change.delta_mean_ms))

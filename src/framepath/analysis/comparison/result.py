@@ -83,6 +83,9 @@ class SideSummary:
     gpu_clock_mhz: dict[str, float | None] = field(default_factory=dict)
     longest_frame_ms: float | None = None
     """Of captures: the mean over the runs."""
+    keeping: str = ""
+    """How to keep this side's setting, or why that can't be done."""
+    keepable: bool = True
     origin: Runs | None = None
     """Where its results can be read again, for charts of their frames."""
     complete: bool = True
@@ -124,6 +127,7 @@ class Advice(NamedTuple):
     """The change that it rests on."""
     against: Change | None = None
     """The change in the other direction that stands against it."""
+    keepable: bool = True
     sure: bool = True
     """For too_small: the whole interval is within the threshold."""
     units_needed: int | None = None

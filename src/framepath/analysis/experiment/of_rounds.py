@@ -13,8 +13,20 @@ from framepath.analysis.experiment.lingering import Spill, find_spill
 from framepath.analysis.experiment.visits import Visits
 from framepath.findings import Finding
 from framepath.findings import experiment as found
-from framepath.results.experiment import ExperimentRecord
+from framepath.results.experiment import ExperimentRecord, SideRecord
 from framepath.results.records import Result
+
+# Options that a game has too. The others act on framepath's own test alone.
+IN_GAMES = (
+    "backend",
+    "adapter",
+    "monitor",
+    "windowed",
+    "present_mode",
+    "fps_cap",
+    "frames_in_flight",
+    "just_in_time",
+)
 
 
 def compare_rounds(
@@ -69,6 +81,8 @@ def _round_s(record: ExperimentRecord) -> float | None:
 
 def _contrast(a: Visits, b: Visits, focus: Focus, threshold: Threshold, record: ExperimentRecord) -> Contrast:
     contrast = build_contrast(a, b, focus)
+    plans = {side.name: side for side in record.sides}
+    contrast.side.keepable, contrast.side.keeping = _keeping(plans[a.name], plans[b.name])
     overruled = found.NO_LONG_VISIT if record.long_rounds and not b.long_runs else None
     if late := find_late_effect(a, b, focus.primary, threshold, record):
         contrast.warnings.insert(0, found.acts_late(b.name, late.figure.phrase, *late[1:]))
@@ -76,3 +90,20 @@ def _contrast(a: Visits, b: Visits, focus: Focus, threshold: Threshold, record: 
     for change in contrast.changes.values():
         change.reason = change.reason or overruled
     return contrast
+
+
+def _keeping(reference: SideRecord, side: SideRecord) -> tuple[bool, str]:
+    """Whether the user can keep what this side does, and how."""
+    if side.manual != reference.manual:
+        return True, found.KEEP_BY_HAND
+    if side.run != reference.run or side.hold != reference.hold:
+        return (
+            True,
+            found.KEEP_COMMAND if side.run else found.KEEP_RUNNING if side.hold else found.KEEP_WITHOUT,
+        )
+    if side.env != reference.env:
+        return True, found.KEEP_ENVIRONMENT
+    differing = {name for name, _ in side.options.items() ^ reference.options.items()}
+    if differing <= set(IN_GAMES):
+        return True, found.KEEP_IN_GAME if differing else ""
+    return False, found.TRY_ON_A_GAME if differing & {"pin_consumer", "priority"} else found.NOT_A_SETTING

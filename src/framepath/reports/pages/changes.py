@@ -7,7 +7,6 @@ from typing import Literal
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.result import Comparison, Contrast, Rank
 from framepath.analysis.figures import FPS, JOULES, MS, PER_MINUTE, SCORE, WATTS, Figure
-from framepath.analysis.names import series_name
 from framepath.reports.page import Cell, Form, Group, Interval, Intervals, Section
 from framepath.reports.pages.names import change_text, change_unit, figure_name, value_text
 from framepath.reports.text import ABSENT
@@ -128,7 +127,7 @@ def change_plots(comparison: Comparison) -> Iterator[Section]:
 def _where(contrast: Contrast, change: Change) -> str:
     """Beside the change that the answer rests on, because a picture has no table."""
     moved = contrast.stage if change is contrast.advice.change and change.real else None
-    return f"in {series_name(moved.stage)}" if moved else ""
+    return f"in {moved.name}" if moved else ""
 
 
 def game_bars(comparison: Comparison) -> Iterator[Section]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from framepath.analysis.comparison.result import Comparison, Contrast, SideSummary
 from framepath.analysis.figures import FPS, MEAN, SCORE, Figure
-from framepath.analysis.names import listed, series_name
+from framepath.analysis.names import listed
 from framepath.findings import gravest_first
 from framepath.reports.page import Cell, Fact, FactList, Page, Section, Table, Tone
 from framepath.reports.pages.changes import (
@@ -108,7 +108,7 @@ def _ranked_table(comparison: Comparison) -> Table:
     numeric = range(2, 2 + len(columns))
     moved = [rank.contrast.stage if rank.contrast else None for rank in ranking]
     if any(moved):
-        columns["Where"] = [series_name(each.stage) if each else "" for each in moved]
+        columns["Where"] = [each.name if each else "" for each in moved]
     rows = [
         [place_of(rank), rank.side.name, *(cells[at] for cells in columns.values()), _advice(rank.contrast)]
         for at, rank in enumerate(ranking)

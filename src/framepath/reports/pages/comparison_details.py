@@ -159,7 +159,7 @@ def _changes(title: str, changes: list[Change], note: str) -> Iterator[Section]:
     unit = unit_for(first, (change for change in changes if change.verdict))
     for change in changes:
         figure, percent = change.figure, change.delta_percent
-        name = stage_name(figure.series) if figure.unit is MS else figure_name(figure)
+        name = stage_name(figure.series, figure.mode) if figure.unit is MS else figure_name(figure)
         a, b = (ABSENT if v is None else value_text(v, figure, unit=False) for v in (change.a, change.b))
         values = f"{a} to {b} {figure.unit.symbol}"
         if change.verdict and change.delta is not None:
@@ -183,10 +183,12 @@ def _attribution(mode: str, stages: Sequence[StageChange]) -> Section:
     def row(each: StageChange) -> Interval:
         text = change_text(each.delta_mean_ms, each.margin_mean_ms, figure, unit)
         note = f"middle half {change_text(each.delta_typical_ms, each.margin_typical_ms, figure, unit)}"
-        return Interval(stage_name(each.stage), text, each.delta_mean_ms, each.margin_mean_ms, note=note)
+        return Interval(
+            stage_name(each.stage, mode), text, each.delta_mean_ms, each.margin_mean_ms, note=note
+        )
 
     mean_ms, typical_ms = sum(s.delta_mean_ms for s in stages), sum(s.delta_typical_ms for s in stages)
-    total = row(StageChange("core_latency", mean_ms, None, typical_ms, None))._replace(name="All steps")
+    total = row(StageChange("core_latency", mean_ms, None, typical_ms, None, mode))._replace(name="All steps")
     note = "The middle half of the frames leaves out spikes."
     return change_plot([*map(row, stages), total], figure, unit, title, note)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from framepath.actions import Compare, NextStep
+from framepath.actions import Compare, Experiment, NextStep
 from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.comparison.focus import LATENCIES
 from framepath.analysis.figures import FPS, MEDIAN, MS, SCORE, Figure, RateFigure
@@ -74,9 +74,9 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
         answer,
         lambda: _details(spread, usable_repeats(results).results),
         gravest_first(spread.warnings),
-        NextStep(
-            "Change one setting, measure the same way under another name, and compare the two.", Compare()
-        ),
+        NextStep("Capture another setting as often, taking turns with this one, and compare.", Compare())
+        if games
+        else NextStep("To test a setting, let an experiment switch it off and on.", Experiment()),
         key=GAME_KEY if games else f"{modes_key(each.figure.mode for each in leading)} {MS_KEY}".strip(),
         terms=GAME_GLOSSARY if games else GLOSSARY,
         names=[spread.label] if spread.label.strip() else [],

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from framepath.actions import Doctor, FindCap, Measure, NextStep, TrySetting
+from framepath.actions import Doctor, Experiment, FindCap, Measure, NextStep
 from framepath.analysis.names import capitalized, listed, series_name, time_phrase
 from framepath.analysis.run.summary import RunSummary
 from framepath.analysis.run.tails import Tail
@@ -271,6 +271,4 @@ def _next_step(summary: RunSummary) -> NextStep:
         return NextStep(BEST_CASE, FindCap())
     if summary.game and summary.game.limited_by != "cpu":
         return NextStep("Find the frame cap with the least lag.", FindCap(like=bool(summary.game.like)))
-    return NextStep(
-        "To test a setting, measure before and after changing it, and compare the two.", TrySetting()
-    )
+    return NextStep("To test a setting, let an experiment switch it off and on.", Experiment())

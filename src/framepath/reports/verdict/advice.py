@@ -44,7 +44,7 @@ def advice_text(advice: Advice) -> str:
     if more := effort_text(advice):
         return f"can't tell: {'run for' if advice.minutes_needed else 'take'} {more}"
     return {
-        "keep": "keep it",
+        "keep": "keep it" if advice.keepable else "better, in this test",
         "hurts": "it hurts",
         "too_small": f"real, but {'' if advice.sure else 'likely '}too small to matter",
         "no_difference": f"no difference beyond {bound(change.reach, change.figure)}",
@@ -59,11 +59,13 @@ def next_step(comparison: Comparison) -> NextStep:
     reference = comparison.reference.name
     first = {rank.contrast.advice.kind: rank.contrast for rank in comparison.ranking[::-1] if rank.contrast}
     if kept := first.get("keep"):
-        look = " If it changes the picture, see that you like it." if comparison.kind == "capture" else ""
-        return NextStep(f"Keep {kept.side.name}: it beats {reference}.{look}")
+        name, how = kept.side.name, kept.side.keeping
+        said = f"Keep {name}: it beats {reference}." if kept.side.keepable else f"{name} beats {reference}."
+        look = "If it changes the picture, see that you like it." if comparison.kind == "capture" else ""
+        return NextStep(f"{said} {how or look}".strip(), action_of(how))
     if priced := first.get("price"):
         return NextStep(
-            f"Choose by the picture, since these look like quality settings. Aagainstst {reference}, "
+            f"Choose by the picture, since these look like quality settings. Against {reference}, "
             f"{priced.side.name} gives {advice_text(priced.advice)}."
         )
     if traded := first.get("mixed"):

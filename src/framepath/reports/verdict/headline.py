@@ -7,7 +7,7 @@ from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.conclusion import moved_stage
 from framepath.analysis.comparison.result import Comparison, Contrast, CulpritChange
 from framepath.analysis.figures import FPS, MS, POINTS
-from framepath.analysis.names import listed, series_name
+from framepath.analysis.names import listed
 from framepath.findings.comparison import UNLIKE_SCREEN_SOURCES
 from framepath.findings.imitations import odd_run
 from framepath.reports.pages.names import value_text
@@ -112,8 +112,8 @@ def _changed(reference: str, contrast: Contrast, change: Change, against: Sequen
         return f"{sentence}."
     part = size(stage.delta_typical_ms, figure)
     if abs(stage.delta_typical_ms) > abs(change.worsening) and part != size(change.worsening, figure):
-        return f"{sentence}; {series_name(stage.stage)} alone is {part} {change.verdict}."
-    return f"{sentence}; {part} of that is in {series_name(stage.stage)}."
+        return f"{sentence}; {stage.name} alone is {part} {change.verdict}."
+    return f"{sentence}; {part} of that is in {stage.name}."
 
 
 def _opposed(change: Change) -> str:

@@ -58,6 +58,7 @@ class Investigator:
         """After the logger has ended it."""
         if self.stream:
             self.stream.stop()
+        self.suspects.own_processes |= self.game.process_ids | {self.game.drawing_id or 0}
         self.suspects.end_work()
 
     def add_to(self, result: Result, logger: Logger) -> None:
@@ -65,6 +66,10 @@ class Investigator:
         suspects = mean_suspects(self.suspects.found)
         # People share results, and a program that was merely busy is none of their readers' business.
         block.suspects = [one for one in suspects if one.kind != PROCESS]
+        if self.suspects.found:
+            game = result.capture.application if result.capture else None
+            cores = sum(one.cores or 0 for one in suspects if one.kind == PROCESS and one.name != game)
+            block.telemetry = replace(block.telemetry, other_cpu_cores=cores)
         if self.tracer:
             block.trace = BlockTrace(source=SOURCE, reason=self.reason or INTERRUPTED)
         if stream := self.stream:
