@@ -88,7 +88,8 @@ def test_a_missing_cell_is_shown_and_its_game_is_left_out_of_every_mean(made, co
     assert subject.as_json()["missing"] == {"Doom": ["low"]}
     assert "missing" in first_screen(subject.page).plain
     assert "low missing" in draw(subject.page).words
-    done = framepath("compare", copy, "--csv", "--fail-on-regression", expect=4)
+    assert "--reference" in framepath("compare", copy, "--fail-on-regression", expect=2).stderr
+    done = framepath("compare", copy, "--reference", "high", "--csv", "--fail-on-regression", expect=4)
     rows = {(row["game"], row["name"]): row for row in csv.DictReader(io.StringIO(done.stdout))}
     assert (len(rows), rows["Doom", "low"]["runs"], rows["Doom", "low"][FPS]) == (9, "0", "")
 

@@ -12,6 +12,7 @@ from framepath.analysis.comparison.change import Change
 from framepath.analysis.comparison.contrasts import summarize_side
 from framepath.analysis.comparison.focus import focus_on
 from framepath.analysis.comparison.of_runs import SideRuns, compare_sides
+from framepath.analysis.comparison.reference import USUAL_REFERENCES
 from framepath.analysis.comparison.result import EXIT_CODES, Comparison, SideSummary
 from framepath.analysis.comparison.threshold import DEFAULT_PERCENT, Threshold, parse_threshold
 from framepath.analysis.figures import Figure
@@ -22,11 +23,10 @@ from framepath.analysis.welch import FALSE_ALARM, MIN_RUNS, holm
 from framepath.events import raise_if_cancelled
 from framepath.findings import Finding
 from framepath.findings import study as found
+from framepath.findings.comparison import reference_assumed
 from framepath.results.order import recorded_order
 from framepath.results.reader import load, result_paths
 from framepath.results.study import StudyFolders
-
-USUAL_REFERENCES = ("baseline", "reference", "before", "old", "stock", "default", "native", "off")
 
 
 @dataclass
@@ -81,7 +81,8 @@ def describe_study(
     limit, cells = parse_threshold(threshold), _respelled(folders.cells)
     metrics = [metrics] if isinstance(metrics, str) else metrics
     counts = Counter(setting for own in cells.values() for setting in own)
-    first = _reference(counts, reference if reference is not None else _earliest(cells))
+    chosen = _earliest(cells) if reference is None else reference
+    first = _reference(counts, chosen)
     settings = [first, *sorted(set(counts) - {first}, key=natural)]
     games = [
         _game(name, {each: cells[name][each] for each in settings if each in cells[name]}, metrics, limit)
@@ -95,6 +96,8 @@ def describe_study(
         warnings.append(found.cells_missing(lacking))
     if left_out := [setting for setting in settings[1:] if setting not in overall]:
         warnings.append(found.settings_left_out(left_out))
+    if chosen is None and len(settings) > 1:
+        warnings.append(reference_assumed(first))
     if folders.loose:
         warnings.append(found.results_outside_grid(folders.loose))
     leading = shared[0].figures[0].key if shared else ""
