@@ -52,6 +52,7 @@ class Statistic(NamedTuple):
     samples_needed: int = 1
     is_tail: bool = False
     """It rests on the few slowest samples."""
+    low_percent: float | None = None
 
 
 def _percentile(key: str, name: str) -> Statistic:
@@ -61,7 +62,9 @@ def _percentile(key: str, name: str) -> Statistic:
 
 def _low(percent: float) -> Statistic:
     name = f"{percent:g}% low"
-    return Statistic("low", name, partial(low_fps, percent=percent), samples_needed(100 - percent), True)
+    return Statistic(
+        "low", name, partial(low_fps, percent=percent), samples_needed(100 - percent), True, percent
+    )
 
 
 MEDIAN, P99 = _percentile("p50", "median"), _percentile("p99", "p99")

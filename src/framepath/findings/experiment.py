@@ -78,3 +78,35 @@ def acts_late(side: str, figure: str, short_ms: float, long_ms: float, settle_s:
         why.action,
         value=settle_s,
     )
+
+
+@warning(Severity.NOTE)
+def rounds_set_aside(count: int, rounds: int) -> Wording:
+    """Rounds of a game had a loading screen, a menu or a pause, and count for no side."""
+    return Wording(
+        f"{count} of {rounds} rounds had a loading screen, a menu or a pause.",
+        "Such a round is set aside for every side.",
+        "Stay in play, and the answer comes sooner.",
+        value=count,
+        severity=Severity.CARE if 2 * count > rounds else None,
+    )
+
+
+@warning(Severity.CARE, rank=1)
+def side_freezes(side: str, visits: int, fewest: int, *, counted: bool) -> Wording:
+    """A game stopped far more often under one side than under another."""
+    return Wording(
+        f"The game stopped in {visits} visits to {side}, against {fewest} for the steadiest side.",
+        "That is no chance, so those visits count."
+        if counted
+        else "The setting may be the cause of those stops.",
+        "Avoid that setting." if counted else "Test it again, with no loading screen or pause.",
+        value=visits,
+    )
+
+
+NO_PLAY = "Every round had a loading screen or a pause, so there is no answer."
+
+
+def too_little_play(frames: int) -> str:
+    return f"It needs {frames:,} frames a side. Play for longer."

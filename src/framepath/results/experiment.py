@@ -75,6 +75,8 @@ class ExperimentRecord(Struct, kw_only=True):
     settle_s: Duration = 0.05
     metrics: Annotated[tuple[Name, ...], Meta(max_length=1000)] = ()
     threshold: Name = "2%"
+    game: Text | None = None
+    """The program that was played, in place of the benchmark. Each visit is then a capture."""
     opened: bool = False
     """Every start measured an opening, so a round counts only if one came before it."""
     forced: bool = False
@@ -202,8 +204,9 @@ def whole_rounds(
 def load_sides(folder: Path, record: ExperimentRecord) -> dict[str, list[Result]]:
     """Everything that was measured, in rounds that are whole or not."""
     sides = {side.name: [load(path) for path in result_paths(folder / side.folder)] for side in record.sides}
-    if any(result.kind != "benchmark" for results in sides.values() for result in results):
-        raise FramepathError(f"{folder} holds a capture among an experiment's results. Move it out.")
+    kind, other = ("capture", "benchmark") if record.game else ("benchmark", "capture")
+    if any(result.kind != kind for results in sides.values() for result in results):
+        raise FramepathError(f"{folder} holds a {other} among an experiment's results. Move it out.")
     return sides
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
+import msgspec
 import psutil
 
 from framepath.actions import Experiment
@@ -21,6 +22,7 @@ from framepath.events import raise_if_cancelled
 from framepath.processes import NO_CONSOLE_WINDOW
 from framepath.session.claims import Claim
 from framepath.session.process_tree import Command, ProcessTree
+from framepath.session.tuning import TunedProcess
 
 TIMEOUT_S = 30.0
 POLL_S = 0.1
@@ -41,6 +43,7 @@ class CommandRunner:
         self.trees: dict[ProcessTree, str] = {}
         """Each with what a message calls it."""
         self.restore_if_killed: dict[str, str | None] = {}
+        self.tuned: Sequence[TunedProcess] = ()
         self.guardian: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -61,6 +64,12 @@ class CommandRunner:
         self.restore_if_killed = {name: str(path.absolute()) for name, path in paths.items() if path}
         self.restore_if_killed["restore"] = restore
         self._tell_guardian()
+
+    def note_tuned(self, tuned: Sequence[TunedProcess]) -> None:
+        """The guardian puts these processes' cores and priority back."""
+        if tuned or self.tuned:
+            self.tuned = tuned
+            self._tell_guardian()
 
     def output_of(self, command: str, what: str) -> str:
         """Its standard output alone, as a shell's `$(...)` gives it. A single line loses its spaces too."""
@@ -181,6 +190,7 @@ class CommandRunner:
         self.guardian = self.guardian or _start_guardian(self.claim)
         trees = [(tree.family.mark, tree.family.group) for tree in self.trees]
         state = {"trees": trees, "env": self.env, "timeout_s": self.timeout_s, **self.restore_if_killed}
+        state["tuned"] = msgspec.to_builtins(self.tuned)
         assert self.guardian.stdin
         with suppress(OSError):
             self.guardian.stdin.write(json.dumps(state).encode() + b"\n")

@@ -1,4 +1,4 @@
-"""Outlives a session that is killed: ends the processes that it held, and runs its `restore`.
+"""Outlives a session that is killed: puts its game back, ends what it held, and runs its `restore`.
 
 It reads the session's state, a line of JSON at each change, and acts on the last when the stream ends.
 """
@@ -20,6 +20,12 @@ def guard() -> None:
     for line in sys.stdin.buffer:
         with suppress(ValueError):
             state = json.loads(line)
+    if state.get("tuned"):
+        import msgspec
+
+        from framepath.session.tuning import TunedProcess, put_back
+
+        put_back(msgspec.convert(state["tuned"], list[TunedProcess], str_keys=True))
     # Windows has ended them already, with their job.
     if state.get("trees") and sys.platform != "win32":
         from framepath.session.process_tree import Family

@@ -1,13 +1,13 @@
 """The statistics of rounds. A difference is taken within each round, so that the machine's drift cancels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from framepath.analysis.welch import Estimate
-from framepath.results.marks import Floats
+from framepath.results.marks import Floats, Ints
 
 MIN_ROUNDS = 3
 RESAMPLES = 500
@@ -26,14 +26,15 @@ def mean_of_rounds(values: Floats) -> Estimate | None:
     return Estimate(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(count), count - 1)
 
 
-def _pooled_levels(rounds: Sequence[Floats], weights: Floats, percent: float) -> Floats:
-    """For each row of `weights`, the percentile of all samples, with each round counted that many times."""
-    sizes = np.array([len(samples) for samples in rounds])
-    samples, owners = np.concatenate(rounds), np.repeat(np.arange(len(rounds)), sizes)
+def _slowest(
+    rounds: Sequence[Floats], weights: Floats, needed: Floats
+) -> Iterator[tuple[Ints, Floats, Floats]]:
+    """In batches of the rows of `weights`: those rows, the slowest samples, and their running count in each.
+
+    A row counts each round that many times, and needs so many samples.
+    """
+    samples, owners = np.concatenate(rounds), np.repeat(np.arange(len(rounds)), list(map(len, rounds)))
     order = np.argsort(-samples)
-    # Counted from the top, as NumPy's linear interpolation has it.
-    ranks = np.maximum(weights @ sizes - 1, 0) * (1 - percent / 100)
-    needed = np.ceil(ranks) + 1
     # Only the slowest samples matter, so look at few, and at more until every row has enough.
     top = int(needed.max())
     while top < len(order):
@@ -41,12 +42,19 @@ def _pooled_levels(rounds: Sequence[Floats], weights: Floats, percent: float) ->
             break
         top *= 2
     order = order[:top]
-    levels = []
     batches = min(math.ceil(len(weights) * len(order) / BATCH_CELLS), len(weights))
     for rows in np.array_split(np.arange(len(weights)), batches):
-        counted = np.cumsum(weights[rows][:, owners[order]], axis=1)
+        yield rows, samples[order], np.cumsum(weights[rows][:, owners[order]], axis=1)
+
+
+def _pooled_levels(rounds: Sequence[Floats], weights: Floats, percent: float) -> Floats:
+    """For each row of `weights`, the percentile of all samples, with each round counted that many times."""
+    # Counted from the top, as NumPy's linear interpolation has it.
+    ranks = np.maximum(weights @ list(map(len, rounds)) - 1, 0) * (1 - percent / 100)
+    levels = []
+    for rows, slowest, counted in _slowest(rounds, weights, np.ceil(ranks) + 1):
         above, below = (
-            samples[order[(counted[:, :-1] <= rank[:, None]).sum(axis=1)]]
+            slowest[(counted[:, :-1] <= rank[:, None]).sum(axis=1)]
             for rank in (np.floor(ranks[rows]), np.ceil(ranks[rows]))
         )
         levels.append(above + (below - above) * (ranks[rows] % 1))
@@ -67,6 +75,32 @@ def resampled_tail(rounds: Sequence[Floats], percent: float) -> Floats:
     As many rounds are always resampled alike, which keeps two sides' rounds in their pairs.
     """
     return _pooled_levels(rounds, _resamples(len(rounds)), percent)
+
+
+def resampled_low(rounds: Sequence[Floats], percent: float) -> Floats:
+    """As `resampled_tail`, for the frame rate over the slowest `percent` of frames."""
+    return _pooled_lows(rounds, _resamples(len(rounds)), percent)
+
+
+def swapped_error(first: Sequence[Floats], second: Sequence[Floats], percent: float) -> float:
+    """The spread of the difference in a low, where each round's two visits change sides at random.
+
+    Resampling understates the error of a low that rests on a few stutters, and this does not.
+    """
+    kept = np.random.default_rng(RESAMPLING_SEED).integers(0, 2, (RESAMPLES // 2, len(first)))
+    weights = np.block([[kept, 1 - kept], [1 - kept, kept]]).astype(np.float64)
+    one, other = np.split(_pooled_lows([*first, *second], weights, percent), 2)
+    return float(np.sqrt(np.mean((one - other) ** 2)))
+
+
+def _pooled_lows(rounds: Sequence[Floats], weights: Floats, percent: float) -> Floats:
+    counts = np.maximum(np.round(weights @ list(map(len, rounds)) * percent / 100), 1)
+    totals_ms = [
+        np.diff(np.minimum(counted, counts[rows, None]), axis=1, prepend=0) @ slowest_ms
+        for rows, slowest_ms, counted in _slowest(rounds, weights, counts)
+    ]
+    lows_fps: Floats = 1000 * counts / np.concatenate(totals_ms)
+    return lows_fps
 
 
 def from_resamples(values: Floats, rounds: int) -> Estimate | None:

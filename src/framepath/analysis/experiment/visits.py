@@ -128,9 +128,12 @@ class Visits:
 
     def _tail(self, figure: Figure, rounds: tuple[int, ...]) -> Floats:
         if (figure, rounds) not in self._tails:
-            samples_ms, percent = self.samples_ms(figure), PERCENTILES.get(figure.statistic.key, 100)
-            self._tails[figure, rounds] = resampled_tail([samples_ms[number] for number in rounds], percent)
+            samples_ms = self.samples_ms(figure)
+            self._tails[figure, rounds] = self._resampled(figure, [samples_ms[number] for number in rounds])
         return self._tails[figure, rounds]
+
+    def _resampled(self, figure: Figure, visits_ms: Sequence[Floats]) -> Floats:
+        return resampled_tail(visits_ms, PERCENTILES.get(figure.statistic.key, 100))
 
     @cached_property
     def stage_means_ms(self) -> dict[StageKey, ByRound]:

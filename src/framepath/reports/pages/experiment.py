@@ -21,6 +21,7 @@ from framepath.reports.pages.comparison_details import (
 )
 from framepath.reports.pages.glossary import GLOSSARY
 from framepath.reports.pages.names import counted, credit, figure_name, hardware
+from framepath.reports.pages.play import with_play
 from framepath.reports.pages.tables import record_table
 from framepath.reports.verdict.amounts import US_PER_MS
 from framepath.reports.verdict.headline import headline
@@ -41,6 +42,7 @@ def experiment_page(summary: ExperimentSummary, _sources: Sequence[Runs]) -> Pag
         step = (record.next_step or "Apply it").rstrip(".")
         text = f"For {record.next_side}: {step}." if record.next_side else "The experiment is unfinished."
         page.next_step = NextStep(text, Resume())
+    page = with_play(page, summary) if record.game else page
     label = record.label.strip()
     return replace(
         page,
@@ -106,7 +108,7 @@ def _plan(summary: ExperimentSummary) -> Section:
     record = summary.record
     visits = {
         "slice": f"A visit lasted {round(record.visit_s, 2):g} s, after {record.settle_s:g} s to settle.",
-        "run": "Each visit to a side was a fresh run.",
+        "run": f"Each visit to a side was a fresh {'launch' if record.game else 'run'}.",
         "boot": "Each side was set by hand.",
     }
     long = f"To catch a slow setting, {record.long_rounds} rounds have long visits, which are not drawn."
@@ -126,7 +128,7 @@ def _plan(summary: ExperimentSummary) -> Section:
     if first := summary.first:
         facts = (
             record_table("System", as_json(first.system)),
-            record_table("Settings", as_json(first.settings), "Not set"),
+            *([] if record.game else [record_table("Settings", as_json(first.settings), "Not set")]),
         )
         title, note = "The machine and the settings", "as the reference had them"
         sections.append(Group(facts, title=title, note=note, id="machine", fold="closed"))

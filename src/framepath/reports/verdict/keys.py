@@ -9,12 +9,13 @@ from framepath.analysis.figures import FPS, JOULES, MS, PER_MINUTE, POINTS, WATT
 from framepath.analysis.public import Json, as_json
 from framepath.analysis.welch import CONFIDENCE
 from framepath.findings import action_of
+from framepath.findings.experiment import NO_PLAY
 from framepath.reports.verdict.advice import advice_text
 from framepath.reports.verdict.headline import headline, sentences
 
 RECORD_KEYS = (
     *("label", "created_utc", "framepath_version", "complete", "stop_reason", "switching"),
-    *("planned_rounds", "long_rounds", "settle_s", "applied", "next_side", "next_step"),
+    *("planned_rounds", "long_rounds", "settle_s", "applied", "next_side", "next_step", "game"),
 )
 
 
@@ -87,8 +88,10 @@ def experiment_json(summary: ExperimentSummary) -> Json:
         "kind": "experiment",
         **{name: getattr(record, name) for name in RECORD_KEYS},
         "rounds": summary.rounds,
+        "rounds_set_aside": summary.set_aside,
+        "launch_options": {name: each._asdict() for name, each in summary.launches().items()},
         "reference": record.sides[0].name,
-        "headline": headline(comparison),
+        "headline": NO_PLAY if summary.set_aside and not comparison else headline(comparison),
         "confidence": CONFIDENCE,
         "threshold": parse_threshold(record.threshold)._asdict(),
         "plan": [as_json(side) for side in record.sides],

@@ -1,6 +1,7 @@
 """An experiment's folder while it is measured: begun, resumed or replaced, and added to."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -31,13 +32,13 @@ from framepath.results.privacy import without_identity, without_names
 from framepath.results.reader import result_paths
 from framepath.results.records import Result
 from framepath.results.replaced import set_aside
+from framepath.results.sealing import program_of, seal_command
 from framepath.results.writer import ResultWriter
 from framepath.session.experiment.plan import Plan
 from framepath.session.experiment.schedule import Schedule
-from framepath.session.experiment.vary import option_text
+from framepath.session.experiment.vary import OPTIONS, option_text
 from framepath.session.keeping import without_bystanders
 from framepath.session.like import GameModel
-from framepath.session.options import OPTIONS
 from framepath.session.result_folder import (
     check_folder,
     experiment_files,
@@ -68,6 +69,15 @@ def _option_texts(options: Mapping[str, Any]) -> dict[str, str]:
         return "PATH" if OPTIONS[name].kind == "path" else _scrubbed(option_text(value)) or ""
 
     return {name: text(name, value) for name, value in options.items() if name != "label"}
+
+
+def _game_of(plan: Plan) -> str | None:
+    if plan.game:
+        return seal_command(shlex.join(plan.game))
+    # A process's ID is another one at each launch.
+    return plan.process and (
+        "game" if plan.process.isdigit() else program_of(shlex.quote(plan.process)).lower()
+    )
 
 
 def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
@@ -108,6 +118,7 @@ def record_of(plan: Plan, schedule: Schedule) -> ExperimentRecord:
         metrics=tuple(plan.metrics),
         threshold=plan.threshold,
         opened=schedule.opens,
+        game=_game_of(plan),
     )
     return sealed(record)
 
@@ -211,8 +222,11 @@ class Folder:
         unsound = not old.restore and len({bool(side.run) for side in old.sides}) > 1
         if unsound or list(map(_setup, old.sides)) != list(map(_setup, self.record.sides)):
             return "sides"
+        if bool(old.game) != bool(self.record.game):
+            return "game"
         changed = (name for key, name in FIXED.items() if getattr(old, key) != getattr(self.record, key))
         same = list(map(_commands, old.sides)) == list(map(_commands, self.record.sides))
+        same = same and old.game == self.record.game
         return next(changed, None if commands_may_differ or same else "commands")
 
     def has_results(self) -> bool:

@@ -89,14 +89,18 @@ def is_set(schedule: Schedule, folder: Folder) -> bool:
     return folder.record.next_side == side.name or not (side.manual or any(folder.results))
 
 
-def measure_boot(session: ExperimentSession) -> None:
+def visits_of_this_boot(plan: Plan, schedule: Schedule, folder: Folder) -> tuple[Round, list[int]]:
     """The next visit, with those of its round that need the same change by hand."""
-    sides, left = session.plan.sides, visits_left(session.schedule, session.folder)
+    sides, left = plan.sides, visits_left(schedule, folder)
     one, first = left[0]
-    visits = [side for other, side in left if other == one and sides[side].manual == sides[first].manual]
+    return one, [side for other, side in left if other == one and sides[side].manual == sides[first].manual]
+
+
+def measure_boot(session: ExperimentSession) -> None:
+    one, visits = visits_of_this_boot(session.plan, session.schedule, session.folder)
     session.tell(
         Notice(
-            f"Measuring {sides[first].name} for about "
+            f"Measuring {session.plan.sides[visits[0]].name} for about "
             f"{duration_text(len(visits) * session.schedule.seconds(one))}."
         )
     )

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import shlex
 import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -23,7 +24,12 @@ from framepath.session.like import read_model
 from framepath.session.options import flag, parse_time_s
 
 MAX_PLAN_BYTES = 2**20
-TIME_LIMITS_S = {"for": (0.001, 8 * 3600), "settle": (0, 120), "command_timeout": (0.001, 3600)}
+TIME_LIMITS_S = {
+    "for": (0.001, 8 * 3600),
+    "settle": (0, 120),
+    "delay": (0, 3600),
+    "command_timeout": (0.001, 3600),
+}
 
 Sides: TypeAlias = Mapping[str, str | Mapping[str, Any] | None] | Sequence[str | Mapping[str, Any]]
 """Names with their commands or tables, a plan's [[side]] tables, or texts as `--side` takes them."""
@@ -61,6 +67,16 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     threshold: str = "2%"
     options: dict[str, Any] = {}
     vary: dict[str, Any] = {}
+    game: list[str] = []
+    """The command of a game, to be measured in place of the benchmark. The keys below are as `record`'s."""
+    process: str | None = None
+    delay: str | float | None = None
+    keep_open: bool = False
+    silent: bool = False
+
+    @property
+    def has_game(self) -> bool:
+        return bool(self.game or self.process)
 
     @property
     def needs_restarts(self) -> bool:
@@ -69,6 +85,7 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
     def commands(self) -> list[tuple[str, str]]:
         """Every command that it would run, after what it is for: to be shown to whoever didn't write it."""
         listed = [("save", self.save), ("background", self.options.get("background"))]
+        listed += [("game", shlex.join(self.game))]
         for side in self.sides:
             listed += [(f"{side.name}: run", side.run), (f"{side.name}: hold", side.hold)]
             listed += [(f"{side.name}: background", side.options.get("background"))]
@@ -83,7 +100,7 @@ class Plan(Struct, kw_only=True, frozen=True, forbid_unknown_fields=True):
         ]
 
     def seconds(self, key: str) -> float | None:
-        """Of `for`, `settle` or `command_timeout`."""
+        """Of `for`, `settle`, `delay` or `command_timeout`."""
         given = self.duration if key == "for" else getattr(self, key)
         return None if given is None else parse_time_s(flag(key), given, *TIME_LIMITS_S[key])
 
@@ -216,6 +233,14 @@ def _check(plan: Plan) -> None:
         raise UsageError(f"An experiment takes at most {MAX_SIDES} sides. Vary fewer values at a time.")
     if plan.runs is not None and plan.rounds is not None:
         raise UsageError("--runs and --rounds both count the visits to a side. Choose one.")
+    sets_cores = any("cores" in (plan.options | side.options) for side in plan.sides)
+    if not plan.has_game and (sets_cores or plan.delay is not None or plan.keep_open or plan.silent):
+        raise UsageError(
+            "cores, --delay, --keep-open and --silent are for an experiment on a game. Give its command "
+            "after --, or on Windows its name with --process."
+        )
+    if any("\0" in word for word in plan.game):
+        raise UsageError("The game's command holds a null character. Mend it.")
     texts = {"save": plan.save, "restore": plan.restore}
     names = set()
     for side in plan.sides:

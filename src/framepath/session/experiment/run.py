@@ -1,8 +1,9 @@
 """An experiment from its plan to its answer."""
 
+import os
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Unpack, cast
 
@@ -18,7 +19,7 @@ from framepath.results.experiment import MAX_TEXT_CHARACTERS
 from framepath.results.modes import BASELINE, GAME, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
 from framepath.session.claims import Claim, writing
-from framepath.session.experiment.applying import applying
+from framepath.session.experiment.applying import Applier, applying
 from framepath.session.experiment.facts import MachineChangedError
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.fresh_runs import (
@@ -29,9 +30,11 @@ from framepath.session.experiment.fresh_runs import (
     tell_what_is_left,
     visits_left,
 )
+from framepath.session.experiment.game_plan import prepare_game
 from framepath.session.experiment.own_setting import whole_machine
 from framepath.session.experiment.plan import Plan, Sides, Vary, make_plan
-from framepath.session.experiment.schedule import Schedule, make_schedule, switching_of
+from framepath.session.experiment.playing import GameClosedError, Playing
+from framepath.session.experiment.schedule import Round, Schedule, make_schedule, switching_of
 from framepath.session.experiment.slices import measure_slices
 from framepath.session.experiment.visiting import ExperimentSession
 from framepath.session.game_options import game_options_in
@@ -42,6 +45,8 @@ from framepath.session.supervisor import stop_reason
 
 def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
     """Checks a plan from `make_plan`, and gives its rounds and each side's job. It runs nothing."""
+    if plan.has_game:
+        return prepare_game(plan), []
     figures = check_question(plan.metrics, plan.threshold)
     common = plan.options
     if any(game_options_in(common | side.options) for side in plan.sides):
@@ -89,21 +94,40 @@ def run_experiment(
     """Measures what is left of the experiment in `path`; with manual sides, up to the next change."""
     schedule, jobs = prepare(plan)
     jobs = [job._replace(started_by=started_by) for job in jobs]
-    with whole_machine(tell) as claim, writing(path):
+
+    def visit(folder: Folder, applier: Applier, rounds: list[Round]) -> None:
+        if plan.has_game:
+            Playing(plan, schedule, folder, applier, at_end, tell).measure(rounds)
+            return
+        session = ExperimentSession(plan, schedule, jobs, folder, applier, tell)
+        session.share_load([result for results in folder.results for result in results])
+        if schedule.switching == "boot":
+            measure_boot(session)
+        else:
+            (measure_slices if schedule.switching == "slice" else measure_runs)(session, rounds)
+
+    with ExitStack() as at_end, whole_machine(tell) as claim, writing(path):
         folder = Folder(path, plan, schedule, tell, append=append, force=force)
         try:
-            _measure(plan, schedule, jobs, folder, claim, tell)
+            _measure(plan, schedule, visit, folder, claim, tell, may_ask=started_by is None)
         except MachineChangedError as error:
             # A script that always gives --force must not be stuck with rounds that it can't add to.
             if not (force and folder.resumed) or schedule.switching == "boot":
                 raise
             tell(Notice(f"{error.found} So the experiment begins again."))
             folder = Folder(path, plan, schedule, tell, append=False, force=True, may_resume=False)
-            _measure(plan, schedule, jobs, folder, claim, tell)
+            _measure(plan, schedule, visit, folder, claim, tell, may_ask=started_by is None)
 
 
 def _measure(
-    plan: Plan, schedule: Schedule, jobs: list[Job], folder: Folder, claim: Claim, tell: Tell
+    plan: Plan,
+    schedule: Schedule,
+    visit: Callable[[Folder, Applier, list[Round]], None],
+    folder: Folder,
+    claim: Claim,
+    tell: Tell,
+    *,
+    may_ask: bool,
 ) -> None:
     path = folder.path
     by_hand = schedule.switching == "boot"
@@ -114,13 +138,9 @@ def _measure(
     rounds = [one for one in schedule.rounds if one.number not in whole]
     folder.save_record()
     try:
-        with applying(plan, folder, claim, tell, may_ask=jobs[0].started_by is None) as applier:
-            session = ExperimentSession(plan, schedule, jobs, folder, applier, tell)
-            session.share_load([result for results in folder.results for result in results])
-            if rounds and by_hand:
-                measure_boot(session)
-            elif rounds:
-                (measure_slices if schedule.switching == "slice" else measure_runs)(session, rounds)
+        with applying(plan, folder, claim, tell, may_ask=may_ask) as applier:
+            if rounds:
+                visit(folder, applier, rounds)
             if by_hand and visits_left(schedule, folder):
                 ask_for_next(plan, schedule, folder, tell)
                 return
@@ -133,6 +153,9 @@ def _measure(
             folder.record.stop_reason = stop_reason(error, path)[:MAX_TEXT_CHARACTERS]
             with suppress(FramepathError):
                 folder.save_record()
+        # Someone who stops playing has done nothing wrong, and gets the answer so far.
+        if isinstance(error, GameClosedError) and folder.whole_rounds():
+            return
         if folder.has_results() and not (by_hand or isinstance(error, MachineChangedError)):
             action = None if folder.record.complete else Resume()
             tell(Notice(f"The rounds that were finished are in {path}.", action))
@@ -154,6 +177,11 @@ def experiment(
     command_timeout: str | float | None = None,
     metrics: Sequence[str] | None = None,
     threshold: str | None = None,
+    game: Sequence[str | os.PathLike[str]] = (),
+    process: str | int | None = None,
+    delay: str | float | None = None,
+    keep_open: bool = False,
+    silent: bool = False,
     append: bool = False,
     force: bool = False,
     progress: Tell = tell_nobody,
@@ -161,7 +189,7 @@ def experiment(
 ) -> dict[str, Any]:
     """Measures, as `framepath experiment` does, and gives what its `--json` prints.
 
-    `duration` is `--for`. With no `output`, nothing is kept.
+    `duration` is `--for`, and `game` the command that follows `--`. With no `output`, nothing is kept.
     """
     whole = make_plan(
         plan,
@@ -177,6 +205,11 @@ def experiment(
         command_timeout=command_timeout,
         metrics=[metrics] if isinstance(metrics, str) else metrics or None,
         threshold=threshold,
+        game=list(map(str, [game] if isinstance(game, str | os.PathLike) else game)) or None,
+        process=None if process is None else str(process),
+        delay=delay,
+        keep_open=keep_open or None,
+        silent=silent or None,
     )
     if output is None and switching_of(whole) == "boot":
         raise UsageError(

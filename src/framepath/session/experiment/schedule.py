@@ -118,10 +118,9 @@ def make_schedule(plan: Plan, modes: tuple[str, ...], settings: Settings) -> Sch
     else:
         visits = _runs(length, by_hand=switching == "boot")
         kinds = [(modes, *visit) for visit in visits]
-    manuals = [side.manual for side in plan.sides]
     rounds = []
     for number, (its_modes, signals, long) in enumerate(kinds):
-        order = _balanced(manuals, number) if switching == "boot" else _shuffled(sides, settings.seed, number)
+        order = order_of(plan, switching, settings.seed, number)
         rounds.append(Round(number, its_modes, order, signals, long))
     opens = may_act_late(plan) and switching != "boot" and measures_latency(modes)
     schedule = Schedule(switching, rounds, 0, settle_s, rounds[0].signals, opens)
@@ -158,6 +157,12 @@ def _runs(length: Length, *, by_hand: bool) -> list[tuple[int, bool]]:
     count = length.rounds or min(length.most_rounds, max(MIN_ROUNDS, fitting))
     signals = length.signals or round(max(SLICE_S, length.each_s / count - length.settle_s) * SIGNALS_PER_S)
     return [(signals, False)] * count
+
+
+def order_of(plan: Plan, switching: Switching, seed: int, number: int) -> tuple[int, ...]:
+    if switching == "boot":
+        return _balanced([side.manual for side in plan.sides], number)
+    return _shuffled(len(plan.sides), seed, number)
 
 
 def _shuffled(sides: int, seed: int, number: int) -> tuple[int, ...]:

@@ -11,12 +11,14 @@ from framepath.errors import UsageError
 from framepath.results.records import Result
 from framepath.results.sealing import programs_of
 from framepath.session.like import GameModel
-from framepath.session.options import OPTIONS, flag, parse_delays_ms
+from framepath.session.options import OPTIONS as RUN_OPTIONS
+from framepath.session.options import Option, flag, parse_delays_ms
 from framepath.session.window_trial import try_window
 
+OPTIONS = RUN_OPTIONS | {"cores": Option("The cores that a game may use.", "0-3|0+2|all")}
 # These switch between two blocks of one worker. The others need a new process or swap chain.
 BY_SLICE = (
-    *("pin_consumer", "priority", "inject", "trace", "background"),
+    *("pin_consumer", "priority", "inject", "trace", "background", "cores"),
     *("frames_in_flight", "fps_cap", "just_in_time", "gpu_ms", "cpu_ms"),
 )
 # Sides that differed in these would not be measured alike.
@@ -62,6 +64,8 @@ def checked_options(options: Mapping[str, Any], where: str, *, shared: bool = Tr
     for key, value in options.items():
         name = _option(key, where, shared=shared)
         kind = OPTIONS[name].kind
+        if name == "cores" and isinstance(value, int | list | tuple):
+            value = option_text(value)
         fits = isinstance(value, TYPES[kind] + OTHER_TYPES.get(name, ())) and isinstance(value, bool) == (
             kind == "switch"
         )
@@ -161,6 +165,8 @@ def _all(name: str, common: Mapping[str, Any]) -> list[str]:
         if len(window.offered_modes) == 1:
             raise UsageError(f"This display has one present mode, {window.present_mode}, so none to vary.")
         return list(window.offered_modes)
+    if name == "cores":
+        return ["all"]
     if name == "frames_in_flight":
         return option.metavar.split("|")
     if option.kind == "switch":

@@ -51,6 +51,8 @@ class RecordOptions(NamedTuple):
     silent: bool = False
     presentmon: Path | None = None
     trace: bool = False
+    unbroken: bool = False
+    """The runs are many and short, so the capture tool must not start anew for each."""
 
 
 def check_recording() -> Ability:
@@ -143,8 +145,10 @@ def check_options(plan: RecordOptions) -> None:
 def _open_logger(game: Game, folder: Path, plan: RecordOptions) -> Logger:
     if sys.platform == "win32":
         from framepath.session.recording.presentmon import PresentMonLogger
+        from framepath.session.recording.presentmon_unbroken import UnbrokenPresentMonLogger
 
-        return PresentMonLogger(game, folder, plan.presentmon, max(plan.length_s, FIRST_FRAME_S))
+        kind = UnbrokenPresentMonLogger if plan.unbroken else PresentMonLogger
+        return kind(game, folder, plan.presentmon, max(plan.length_s, FIRST_FRAME_S))
     else:
         from framepath.session.recording.mangohud import open_logger
 

@@ -20,12 +20,14 @@ from framepath.presentmon.process import QUIT_S, PresentMonProcess
 from framepath.results.marks import NS_PER_S
 from framepath.results.records import Result
 from framepath.session.recording.game import Game
+from framepath.session.recording.logger import NoFramesError
 from framepath.tracing.game.presenter import LoggedFrames
 from framepath.tracing.tracer.protocol import TraceError
 
 assert sys.platform == "win32"
 
 NO_FRAMES = "PresentMon saw no frames of the game. Keep it in front, and record for longer."
+OPTIONS = ["--track_pc_latency"]
 TAIL_BYTES = 2**18
 
 
@@ -58,7 +60,7 @@ class PresentMonLogger:
 
     def begin(self) -> None:
         with self.log.open("wb") as log:
-            self.child = PresentMonProcess(self.path, ["--track_pc_latency"], self.longest_s, log)
+            self.child = PresentMonProcess(self.path, OPTIONS, self.longest_s, log)
 
     def attend(self) -> None:
         if self.child and (reason := self.child.early_exit()):
@@ -67,21 +69,27 @@ class PresentMonLogger:
     def end(self) -> Result:
         self.close()
         self.game.look()
+        assert self.child
+        return self.read_log(self.child.last_words())
+
+    def read_log(self, last_words: str = "") -> Result:
         if not self.log.stat().st_size:
-            raise FramepathError(NO_FRAMES)
+            raise NoFramesError(NO_FRAMES)
         try:
             (log,) = read_logs(self.log)
             if isinstance(log, FramepathError):
                 raise log
             ours = [stream for stream in log.streams if stream.process_id in self.game.process_ids]
             if not ours:
-                raise FramepathError(NO_FRAMES)
+                raise NoFramesError(NO_FRAMES)
             busiest = max(ours, key=lambda stream: (stream.may_be_game, stream.rows))
             self.game.drawing_id = busiest.process_id
             result = capture_of(log, self.log, Choice(process=busiest.process_id))
+        except NoFramesError:
+            raise
         except FramepathError as error:
             raise FramepathError(str(error).replace(str(self.log), "PresentMon's output")) from error
-        assert result.capture and self.child
+        assert result.capture
         # What else the user had open is no part of a result that may be shared.
         others = [one for one in result.capture.other_streams if one.process_id in self.game.process_ids]
         result.capture = replace(
@@ -89,7 +97,7 @@ class PresentMonLogger:
             other_streams=others,
             other_stream_count=len(ours) - 1,
             chosen_by="most_frames" if len(ours) > 1 else "only",
-            **losses_in(self.child.last_words()),
+            **losses_in(last_words),
         )
         return result
 
