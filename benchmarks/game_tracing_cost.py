@@ -39,7 +39,7 @@ def main():
             "vkcube",
         ]
         done = subprocess.run(command, env=os.environ | server.env, stdout=subprocess.PIPE, check=True)
-    fps = json.loads(done.stdout)["rates"]["capture.average_fps"]
+    fps = json.loads(done.stdout)["sides"][0]["rates"]["capture.average_fps"]
     cost, most = (-100 * fps[key] / fps["a"] for key in ("delta", "ci_low"))
     print(f"{fps['a']:.1f} FPS without a trace, and {fps['b']:.1f} with one.")
     print(f"It costs {cost:.2f} ± {most - cost:.2f}%.")
