@@ -10,8 +10,9 @@ from framepath.session.job import make_job
 from framepath.session.series import measure
 
 from support import desktops
+from support.command import faulty
 from support.command import framepath as command
-from support.measuring import NO_DRIVER, complaints, validation
+from support.measuring import NO_DRIVER, Measured, complaints, validation
 
 pytestmark = [pytest.mark.linux, pytest.mark.measures]
 
@@ -47,6 +48,14 @@ def test_under_weston_each_depth_reaches_the_screen_and_times_its_copies(tmp_pat
         timeline = build_timeline(result)
         for column in "first_display", "window_copy_ns":
             assert (timeline[column] != MISSING).mean() > 0.8, column
+
+
+def test_a_swap_chain_that_goes_out_of_date_with_frames_in_flight_is_rebuilt(tmp_path):
+    options = "--frames-in-flight", 3, "--blocks", 1, "--signals", 30, "--windowed"
+    with desktops.weston() as server:
+        run = Measured(tmp_path, *options, env=server.env | validation(), command=faulty("game_out_of_date"))
+    assert not complaints(run.done.stderr)
+    assert run.summary["latency_path"]["game"]["signal_to_first_display"]["count"] > 20
 
 
 def test_frames_follow_a_series_of_gpu_times():

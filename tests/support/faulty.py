@@ -93,6 +93,23 @@ def out_of_date_twice():
     around_blocks(change)
 
 
+def game_out_of_date():
+    """One Present fails while two earlier frames are in flight."""
+
+    def add(backend):
+        from framepath.native import call
+
+        real, calls = backend.commands.api.vkQueuePresentKHR, iter(range(10**6))
+
+        def present(*words):
+            status = call(real, *words)
+            return VK_ERROR_OUT_OF_DATE_KHR if next(calls) == 35 else status
+
+        swap(backend, vkQueuePresentKHR=callback(present, 2))
+
+    _on_opening(add)
+
+
 def sized_late():
     """The window gets its size only as the first block begins."""
 
