@@ -130,3 +130,10 @@ def test_a_trace_blames_who_delayed_a_frame_while_the_gpu_drew_the_last(machine)
         block.trace = BlockTrace(source="tracefs", holders=[Holder(OWN), Holder(PROCESS, "backup")])
     (culprit,) = framepath.summarize(result)["causes"]["game"]["culprits"]
     assert (culprit["name"], culprit["each_ms"]) == ("backup", pytest.approx(4, abs=0.5))
+
+
+def test_runs_with_and_without_a_cap_compare_though_each_fitted_its_own_load(machine):
+    sides = [framepath.run(runs=3, frames_in_flight=3, fps_cap=cap, **SHORT) for cap in (None, "97%")]
+    answer = framepath.compare(*sides)
+    assert answer["metrics"]["game.core_latency.p50"]["verdict"] == "faster"
+    assert answer["rates"]["game.fps"]["b"] == pytest.approx(116.4, abs=0.1)
