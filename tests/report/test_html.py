@@ -70,7 +70,7 @@ def test_a_games_page_is_named_for_the_game_and_has_no_word_of_the_benchmark(tmp
         save(capture, tmp_path / f"{seed}.framepath")
     page = page_of([tmp_path], tmp_path / "out.html")[0]
     assert "Some GPU" not in re.search("<h1>.*?</h1>", page)[0]
-    assert "stand-in for a click" not in page and "<dt>Frame time</dt>" in page
+    assert "A software signal" not in page and "<dt>Frame time</dt>" in page
 
 
 def test_a_capture_without_display_times_says_so(tmp_path):
