@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from msgspec.structs import replace
 
-from framepath.analysis.capture.summary import capture_time_s
+from framepath.analysis.capture.series import capture_time_s
 from framepath.analysis.comparison.change import Change
 from framepath.analysis.figures import MAXIMUM
 from framepath.analysis.repeats.run_figures import Run, mean_of
