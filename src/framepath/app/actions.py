@@ -1,5 +1,6 @@
 """What an action is in the app: a button, a sentence, or both. The terminal's hints are never shown here."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from framepath import actions
@@ -12,7 +13,8 @@ class Button(NamedTuple):
     page: str
 
 
-def button_for(action: Action | None) -> Button | None:
+def button_for(action: Action | None, keys: Sequence[str] = ()) -> Button | None:
+    """`keys` are those of the results that the action is about."""
     match action:
         case actions.Measure(options={"trace": True}):
             return Button("Measure with tracing", "./?trace=true")

@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 
 from framepath.app.library import Library
+from framepath.app.once import Outcomes
 from framepath.app.runner import Note, Runner, Task
 from framepath.events import Tell
 from framepath.session.doctor import Diagnosis, diagnose
@@ -20,6 +21,7 @@ class App:
         self.check: Task | None = None
         self.diagnosis: Diagnosis | None = None
         self.notes: list[Note] = []
+        self.outcomes = Outcomes()
 
     @property
     def measuring(self) -> bool:

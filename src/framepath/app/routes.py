@@ -14,6 +14,7 @@ from starlette.routing import Route
 from framepath.app.actions import error_text
 from framepath.app.adding import MAX_FILES
 from framepath.app.context import App
+from framepath.app.once import Outcome, sending_of
 from framepath.app.pages import home, library, progress, reports, tests
 from framepath.app.pages.common import Fields, go, page
 from framepath.app.runner import Note
@@ -22,6 +23,7 @@ from framepath.errors import FramepathError
 Page: TypeAlias = Callable[[App, Fields], Response]
 
 MAX_FIELDS = 10_000
+SMALL_FORM = "application/x-www-form-urlencoded"
 BUSY = "Nothing was done, because a measurement is under way. Try again when it has ended."
 # These take turns, and lead to the progress page while something is being measured.
 PAGES: dict[tuple[str, str], Page] = {
@@ -78,20 +80,27 @@ def _route(app: App, method: str, name: str, answer: Page) -> Route:
         return go("progress")
 
     def in_turn(fields: Fields) -> Response:
+        sending = sending_of(name, fields) if method == "POST" else None
         with app.turn:
+            if outcome := app.outcomes.get(sending):
+                app.notes += outcome.notes
+                return go(outcome.location)
             if app.measuring:
                 return turned_away()
             try:
-                return answer(app, fields)
+                response = answer(app, fields)
             except (FramepathError, OSError) as error:
                 return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=error_text(error))
+            if sending and (location := response.headers.get("location")):
+                app.outcomes.remember(sending, Outcome(location, list(app.notes)))
+            return response
 
     async def respond(fields: Fields) -> Response:
         return answer(app, fields) if light else await run_in_threadpool(in_turn, fields)
 
     async def endpoint(request: Request) -> Response:
-        # Before an upload is read.
-        if app.measuring and not light:
+        # Before an upload is read. A small form is read, since it may be the one that began the measuring.
+        if app.measuring and not light and request.headers.get("content-type") != SMALL_FORM:
             return turned_away()
         if method == "GET":
             return await respond(cast(Fields, request.query_params))

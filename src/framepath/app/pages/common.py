@@ -13,6 +13,7 @@ from framepath.app import desktop
 from framepath.app.context import App
 from framepath.app.library import MAX_NAME_CHARACTERS
 from framepath.app.links import link
+from framepath.app.once import new_token, once
 from framepath.errors import UsageError
 from framepath.findings import Severity
 from framepath.reports.html.document import escaping_environment
@@ -65,6 +66,8 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(time=time_text, hardware=hardware)
     environment.globals.update(
         link=link,
+        once=once,
+        new_token=new_token,
         counted=counted,
         version=__version__,
         desktop=desktop,

@@ -6,15 +6,13 @@ from markupsafe import Markup
 from msgspec.structs import replace
 from starlette.responses import HTMLResponse, Response
 
-from framepath.actions import NextStep
 from framepath.analysis.repeats.facts import check_repeats
-from framepath.app import trials
-from framepath.app.actions import Button, button_for, with_steps
+from framepath.app.actions import Button
+from framepath.app.answers import fit_for_app
 from framepath.app.context import App
 from framepath.app.guard import NO_FRAMES
 from framepath.app.history import history_page
 from framepath.app.library import Library, slug
-from framepath.app.links import link
 from framepath.app.pages.common import Fields, fill, go, text, texts
 from framepath.errors import UsageError
 from framepath.reports.html.document import html_page
@@ -46,24 +44,17 @@ def subject_for(library: Library, keys: list[str]) -> Subject:
 def report(app: App, fields: Fields) -> Response:
     keys = texts(fields, "entry")
     subject = subject_for(app.library, keys)
-    page, button = subject.page, None
-    page.warnings = [
-        replace(warning, next_step=with_steps(warning.next_step, warning.action)) for warning in page.warnings
-    ]
-    if step := page.next_step:
-        page.next_step, button = NextStep(with_steps(*step)), button_for(step.action)
-    if keys[0] in trials.unfinished(app.library):
-        button = Button("Carry on", link("test", entry=keys[0]))
-    return _in_app(app, page, keys, button)
+    buttons = fit_for_app(app.library, subject, keys)
+    return _in_app(app, subject.page, keys, buttons)
 
 
 def history(app: App, _fields: Fields) -> Response:
     page = history_page(app.library.entries(), app.diagnosis.system.cpu if app.diagnosis else None)
-    return _in_app(app, page, [], None) if page else go("library")
+    return _in_app(app, page, [], []) if page else go("library")
 
 
-def _in_app(app: App, page: Page, keys: list[str], button: Button | None) -> Response:
-    toolbar = Markup(fill("toolbar", keys=keys, button=button, notes=app.take_notes()))
+def _in_app(app: App, page: Page, keys: list[str], buttons: list[Button]) -> Response:
+    toolbar = Markup(fill("toolbar", keys=keys, buttons=buttons, notes=app.take_notes()))
     # The report states the rest of its policy itself, as it must when it is saved.
     return HTMLResponse(html_page(page, toolbar), headers={"Content-Security-Policy": NO_FRAMES})
 
