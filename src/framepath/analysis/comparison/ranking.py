@@ -74,7 +74,8 @@ def rank(
             return False
         if best is None:
             return not any(change.real and change.worsening > 0 for change in each.of(focus.required))
-        return not _beats(best, each, focus, between)
+        # A side that is known to be level with the reference is beaten as the reference is.
+        return each.advice.kind in ("keep", "cannot_tell") and not _beats(best, each, focus, between)
 
     ranks = [Rank(c.side if c else reference, c, place, is_starred(c)) for place, c in enumerate(order, 1)]
     return ranks + [Rank(each.side, each, None, False) for each in contrasts if each not in standings]

@@ -67,12 +67,14 @@ def comparison_page(comparison: Comparison, _sources: Sequence[Runs]) -> Page:
     )
 
 
-def _advice(contrast: Contrast | None) -> Cell:
-    return (
-        Cell(advice_text(contrast.advice), ADVICE_TONES.get(contrast.advice.kind, ""))
-        if contrast
-        else REFERENCE
-    )
+def _advice(contrast: Contrast | None, beside: Figure | None) -> Cell:
+    """`beside` is the figure of the table's other columns, if they have only one."""
+    if contrast is None:
+        return REFERENCE
+    advice = contrast.advice
+    if advice.kind == "no_difference" and advice.change and beside not in (None, advice.change.figure):
+        return Cell(f"the same in {advice.change.figure.phrase}")
+    return Cell(advice_text(advice), ADVICE_TONES.get(advice.kind, ""))
 
 
 def _side_cell(side: SideSummary, contrast: Contrast | None, figure: Figure) -> Cell:
@@ -105,12 +107,18 @@ def _ranked_table(comparison: Comparison) -> Table:
             "" if value is None else value_text(value, figure) for value in values
         ]
         columns["Change"] = [change_words(change, unit) if change else "" for change in changes]
+    beside = None if games else comparison.ranked_by
     numeric = range(2, 2 + len(columns))
     moved = [rank.contrast.stage if rank.contrast else None for rank in ranking]
     if any(moved):
         columns["Where"] = [each.name if each else "" for each in moved]
     rows = [
-        [place_of(rank), rank.side.name, *(cells[at] for cells in columns.values()), _advice(rank.contrast)]
+        [
+            place_of(rank),
+            rank.side.name,
+            *(cells[at] for cells in columns.values()),
+            _advice(rank.contrast, beside),
+        ]
         for at, rank in enumerate(ranking)
     ]
     spare = () if games else numeric[:1]
