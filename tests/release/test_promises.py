@@ -25,7 +25,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 # Sentences may be reworded.
 PROSE = {"message", "finding", "cause", "next_step", "reason", "choice", "headline", "text", "what_to_try"}
 # What is decided from the figures may be corrected, and so may the shares of the false-alarm rate.
-DECIDED = re.compile(r"/(ranked_by|ranking|best|advice|p_adjusted|detectable_ms|runs_needed)\b")
+DECIDED = re.compile(r"/(ranked_by|ranking|best|advice|details|p_adjusted|detectable_ms|runs_needed)\b")
 
 
 def leaves(value, path=""):
