@@ -5,6 +5,7 @@ import pytest
 
 from framepath.results.marks import MISSING, NS_PER_MS, ScreenState
 from framepath.results.stages import PATH_STAGES
+from framepath.session.experiment.plan import make_plan
 
 from support import desktops
 from support.command import faulty, framepath, framepath_json
@@ -109,6 +110,13 @@ def test_a_mode_that_the_display_lacks_is_refused_with_the_choices(weston, tmp_p
         "run", *baseline(), "--present-mode", "immediate", env=weston.env, cwd=tmp_path, expect=1
     )
     assert "--present-mode mailbox or fifo" in done.stderr
+
+
+def test_all_present_modes_are_the_two_that_wayland_has(weston, monkeypatch):
+    for name, value in weston.env.items():
+        monkeypatch.setenv(name, value)
+    plan = make_plan(vary=["present-mode=all"])
+    assert [side.options["present_mode"] for side in plan.sides] == ["mailbox", "fifo"]
 
 
 def test_a_compositor_with_no_seat_is_named(tmp_path):

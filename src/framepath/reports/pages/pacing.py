@@ -70,7 +70,7 @@ def _chart(summary: PacingSummary) -> Chart:
         for (name, look), sides in groups.items()
     ]
     return Chart(
-        [Panel(lines, Axis("lag, ms", "ms", zero=True))],
+        [Panel(lines, Axis("lag, ms", "ms"))],
         Axis("FPS"),
         title="Lag against frame rate",
         note=f"Lower and further right is better. A number by a point is its cap. {_key(summary)}",
@@ -108,10 +108,10 @@ def _tables(summary: PacingSummary) -> Iterator[Table]:
     numeric = range(2, len(header))
     bars = [Cell("█" * round(BAR_CHARACTERS * side.latency_ms / most_ms)) for side in sides]
     with_bars = [[*row, bar._replace(tone=row[1].tone)] for row, bar in zip(rows, bars, strict=True)]
-    note = f"* The least lag that keeps {KEPT_FPS_SHARE:.0%} of the FPS." if chosen else ""
+    starred = f"* The least lag that keeps {KEPT_FPS_SHARE:.0%} of the FPS. A tie goes to the safer setting."
+    note = starred if chosen else ""
     yield Table([*header, ""], with_bars, numeric, numeric[2:-1], note=note, forms=Form.TEXT)
-    ties = " A tie goes to the safer setting." if chosen else ""
-    yield Table(header, rows, numeric, note=note + ties, id="main", forms=Form.HTML)
+    yield Table(header, rows, numeric, note=note, id="main", forms=Form.HTML)
 
 
 def _facts(summary: PacingSummary) -> Iterator[Fact]:
@@ -128,7 +128,7 @@ def _facts(summary: PacingSummary) -> Iterator[Fact]:
     yield from _v_sync(summary)
     if timed := summary.just_in_time:
         reach = f"{timed.latency_ms:.1f} ms at {timed.fps:.0f} FPS"
-        yield Fact("Also", f"A game's own low-latency option (just in time): {reach}.")
+        yield Fact("Also", f"A game's own low-lag option (just in time): {reach}.")
 
 
 def _model(summary: PacingSummary) -> Fact:
