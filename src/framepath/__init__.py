@@ -9,7 +9,7 @@ from framepath.version import __version__
 if TYPE_CHECKING:
     from framepath.reports.export import export
     from framepath.reports.result_set import load
-    from framepath.reports.subject import compare, summarize
+    from framepath.reports.subject import compare, history, summarize
     from framepath.reports.write import report
     from framepath.results.records import Result
     from framepath.session.experiment.run import experiment
@@ -26,6 +26,7 @@ __all__ = [
     "compare",
     "experiment",
     "export",
+    "history",
     "import_capture",
     "load",
     "pacing",
@@ -43,6 +44,7 @@ _MODULES = {
     "import_capture": "framepath.session.importing",
     "Result": "framepath.results.records",
     "compare": "framepath.reports.subject",
+    "history": "framepath.reports.subject",
     "pacing": "framepath.session.pacing",
     "load": "framepath.reports.result_set",
     "run": "framepath.session.series",

@@ -129,7 +129,19 @@ class Report(Action, frozen=True, tag="report"):
 class KeepApart(Action, frozen=True, tag="keep_apart"):
     """Separate results that are not repeats."""
 
-    HINT = "Keep each in a folder of its own."
+    over_time: bool = False
+    """They may be one PC's results from before and after an update."""
+
+    @property
+    def hint(self) -> str:
+        follow = f" Or follow them over time: {FollowHistory.COMMAND}" if self.over_time else ""
+        return f"Keep each in a folder of its own.{follow}"
+
+
+class FollowHistory(Action, frozen=True, tag="history"):
+    """Look for steps in results, in order of time."""
+
+    COMMAND = "framepath history FOLDER"
 
 
 class Doctor(Action, frozen=True, tag="doctor"):

@@ -30,6 +30,14 @@ def private_folder() -> Path:
     return Path(given) if given else platformdirs.user_state_path("framepath", appauthor=False) / "private"
 
 
+def cache_folder() -> Path:
+    """For what can be worked out again. It may be absent."""
+    import platformdirs
+
+    given = os.environ.get(STATE_VARIABLE)
+    return Path(given, "cache") if given else platformdirs.user_cache_path("framepath", appauthor=False)
+
+
 def _sweep(folder: Path) -> None:
     """Removes the half-written files of processes that were killed."""
     import psutil

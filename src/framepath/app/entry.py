@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from framepath.analysis.experiment.summary import ExperimentSummary
+from framepath.analysis.history.observation import Observation, observe
 from framepath.analysis.repeats.facts import FREE_TO_VARY, Facts, fact_text
 from framepath.analysis.run.summary import RunSummary
 from framepath.app.actions import error_text
@@ -15,7 +16,6 @@ from framepath.findings import Severity
 from framepath.reports.page import Tile, Tiles
 from framepath.reports.subject import subject_of
 from framepath.results.file import SUFFIX
-from framepath.results.modes import LATENCY_MODES
 from framepath.results.records import Result
 
 LEADING_TILES = 2
@@ -38,8 +38,7 @@ class Entry(Struct, kw_only=True):
     trust: str = ""
     complete: bool = True
     by_app: bool = False
-    latency_ms: dict[str, float] = {}
-    """The median, by mode."""
+    observation: Observation | None = None
     facts: dict[str, str] = {}
     has_load: bool = False
 
@@ -73,17 +72,16 @@ def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modif
         label, created, entry.complete = result.label, result.created_utc, result.complete
         entry.kind, entry.text = "game", (result.capture and result.capture.application) or ""
         if isinstance(subject.summary, RunSummary):
-            _add_run(entry, result, subject.summary)
+            _add_run(entry, result)
     entry.name = label.strip() or fallback_name.removesuffix(SUFFIX)
     entry.created_s = _seconds(created) or modified_s
     return entry
 
 
-def _add_run(entry: Entry, result: Result, summary: RunSummary) -> None:
+def _add_run(entry: Entry, result: Result) -> None:
     entry.kind, entry.by_app = "run", result.started_by == "app"
     entry.has_load = result.calibration.status == "ok"
-    medians_ms = {mode: summary.stage(mode, "core_latency").statistic_ms("p50") for mode in LATENCY_MODES}
-    entry.latency_ms = {mode: value_ms for mode, value_ms in medians_ms.items() if value_ms is not None}
+    entry.observation = observe(result)
     entry.facts = {
         name: fact_text(*values)
         for name, values in Facts([result]).values.items()

@@ -1,24 +1,18 @@
-"""This PC's latency over time, as a page."""
+"""Which of the library's results are this PC's history."""
 
+import dataclasses
 from collections.abc import Sequence
-from itertools import pairwise
 
-from framepath.analysis.names import listed
+from msgspec.structs import replace
+
+from framepath.analysis.history.summary import describe_history
 from framepath.app.entry import Entry
 from framepath.app.library import ADDED
 from framepath.app.links import link
-from framepath.findings import Severity
-from framepath.findings.repeats import doubtful_runs
-from framepath.reports.page import Axis, Chart, Fact, FactList, Line, Marker, Page, Panel, Section
-from framepath.reports.pages.charts import nth_look
-from framepath.reports.pages.glossary import GLOSSARY
-from framepath.reports.pages.names import credit, duration, fact_name, hardware
-from framepath.results.modes import LATENCY_MODES, MODES
+from framepath.reports.page import Page
+from framepath.reports.subject import Subject
 
-MAX_RUNS = 60
-# The scale covers at least this share of the latency, so that chance does not look like a cliff.
-LEAST_SPAN = 0.1
-MARKED = ("system.", "settings.", "presentation.", "workload.backend", "workload.revision")
+TITLE = "This PC over time"
 
 
 def own_runs(entries: Sequence[Entry], cpu: str | None = None) -> list[Entry]:
@@ -31,49 +25,18 @@ def own_runs(entries: Sequence[Entry], cpu: str | None = None) -> list[Entry]:
 
 
 def history_page(entries: Sequence[Entry], cpu: str | None) -> Page | None:
-    """`entries` come newest first. Runs are evenly spaced, since they come in bursts."""
-    runs = [entry for entry in own_runs(entries, cpu) if entry.latency_ms][:MAX_RUNS][::-1]
+    """Each run is a point, since a name here is a setting's, and comes back months later."""
+    runs = [
+        replace(
+            run,
+            name=f"{e.name} ({e.date})",
+            group=e.key,
+            time_s=e.created_s,
+            link=link("report", entry=e.key),
+        )
+        for e in own_runs(entries, cpu)
+        if (run := e.observation)
+    ]
     if len(runs) < 2:
         return None
-    markers: list[Marker] = []
-    facts = []
-    for place, (before, after) in enumerate(pairwise(runs), 1):
-        if changes := _changes(before, after):
-            markers.append(Marker(place + 0.5, str(len(markers) + 1)))
-            facts.append(Fact(markers[-1].text, f"By {after.date}: {changes}."))
-    sections: list[Section] = []
-    said = []
-    for index, mode in enumerate(LATENCY_MODES):
-        if own := {place: run for place, run in enumerate(runs, 1) if mode in run.latency_ms}:
-            values_ms, phrase = [run.latency_ms[mode] for run in own.values()], MODES[mode].phrase
-            labels = [f"{run.name}, {run.date}:" for run in own.values()]
-            links = [link("report", entry=run.key) for run in own.values()]
-            line = Line("", list(own), values_ms, nth_look(index), style="dots", labels=labels, links=links)
-            panel = Panel([line], Axis("ms", "ms", least_span=LEAST_SPAN * max(values_ms)))
-            x, note = (
-                Axis(f"runs, from {runs[0].date} to {runs[-1].date}"),
-                "A dot is a run. Lower is better.",
-            )
-            sections.append(Chart([panel], x, markers, title=f"Latency {phrase}", note=note, half=True))
-            said.append(f"from {duration(values_ms[0])} to {duration(values_ms[-1])} {phrase}")
-    if facts:
-        sections.append(FactList(facts, title="What changed at each numbered line", id="changes"))
-    doubted = sum(run.severity not in (None, Severity.NOTE) for run in runs)
-    return Page(
-        "This PC over time",
-        hardware(runs[-1].facts.get("system.cpu")),
-        f"From the first of {len(runs)} runs to the latest, typical latency went {listed(said)}.",
-        sections,
-        warnings=[doubtful_runs(doubted, len(runs))] if doubted else [],
-        terms=GLOSSARY,
-        credit=credit(""),
-    )
-
-
-def _changes(before: Entry, after: Entry) -> str:
-    """A fact that one of them does not know is no change."""
-    return "; ".join(
-        f"{fact_name(name)} went from {before.facts[name]} to {value}"
-        for name, value in after.facts.items()
-        if name.startswith(MARKED) and before.facts.get(name, value) != value
-    )
+    return dataclasses.replace(Subject(describe_history(TITLE, runs)).page, title=TITLE)

@@ -12,6 +12,7 @@ from framepath.cli import (
     doctor,
     experiment,
     export,
+    history,
     import_,
     pacing,
     record,
@@ -55,6 +56,7 @@ app.command("app")(browser.open_app)
 app.command("run")(run.run)
 app.command("show")(show.show)
 app.command("compare")(compare.compare)
+app.command("history")(history.history)
 app.command("experiment", cls=experiment.WithGameCommand)(experiment.experiment)
 app.command("pacing")(pacing.pacing)
 app.command("report")(report.report)

@@ -13,6 +13,7 @@ from framepath.cli.show import print_subject
 from framepath.errors import UsageError
 
 if TYPE_CHECKING:
+    from framepath.analysis.comparison import result
     from framepath.analysis.comparison.result import Comparison
     from framepath.analysis.study.summary import Study
 
@@ -81,15 +82,19 @@ def compare(
         raise typer.Exit(summary.exit_code)
 
 
-def print_gates(comparison: "Comparison", *, stderr: bool, game: str = "") -> None:
+def print_gate(title: str, gate: "result.Gate", *, stderr: bool) -> None:
     from framepath.reports.text import console, printable
 
-    styles = {"pass": "bold green", "regression": "bold red", "undecided": "bold yellow"}
-    out = console(stderr=stderr)
-    out.line()
+    style = {"pass": "bold green", "regression": "bold red", "undecided": "bold yellow"}[gate.status]
+    console(stderr=stderr).print(printable(f"{title}: {gate.status}. {gate.reason}"), style=style)
+
+
+def print_gates(comparison: "Comparison", *, stderr: bool, game: str = "") -> None:
+    from framepath.reports.text import console
+
+    console(stderr=stderr).line()
     for each in comparison.contrasts:
-        line = f"Gate for {each.side.name}{game and f' in {game}'}: {each.gate.status}. {each.gate.reason}"
-        out.print(printable(line), style=styles[each.gate.status])
+        print_gate(f"Gate for {each.side.name}{game and f' in {game}'}", each.gate, stderr=stderr)
 
 
 def _print_study_gates(study: "Study", *, stderr: bool) -> None:

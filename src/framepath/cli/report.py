@@ -20,6 +20,9 @@ def report(
     reference: Reference = None,
     metrics: Metrics = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="A heading of your own.")] = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="Chart one folder's results in order of time, with their steps.")
+    ] = False,
     force: Force = False,
 ) -> None:
     """Write a page with charts, a summary for a forum, or one picture. All work offline."""
@@ -35,6 +38,7 @@ def report(
             metrics=metrics or (),
             reference=reference,
             title=title,
+            history=history,
             progress=tell,
         )
     use = {".md": "Paste its text into a post.", ".png": "Attach it to a post."}

@@ -123,7 +123,7 @@ def unexplained(stage: str | None, boots: int, *, virtual_cpu: bool) -> Explanat
 
 @warning(Severity.CARE)
 def doubtful_runs(doubted: int, runs: int) -> Wording:
-    """Some runs in a chart of this PC over time have warnings of their own."""
+    """Some runs in a history have warnings of their own."""
     return Wording(
         f"A warning casts doubt on {doubted} of the {runs} runs.",
         "A rise or a fall there may not be the PC's own.",

@@ -14,6 +14,7 @@ from framepath.analysis.capture.summary import CaptureSummary
 from framepath.analysis.comparison.of_runs import compare_runs
 from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.experiment.summary import ExperimentSummary, describe_experiment
+from framepath.analysis.history.summary import History, read_history
 from framepath.analysis.pacing.summary import PacingSummary, describe_pacing
 from framepath.analysis.public import Json
 from framepath.analysis.repeats.facts import check_repeats
@@ -22,24 +23,27 @@ from framepath.analysis.repeats.spread import Spread, spread_of
 from framepath.analysis.run.summary import RunSummary, describe_result
 from framepath.analysis.study.summary import Study, describe_study
 from framepath.errors import UsageError
+from framepath.events import Tell, tell_nobody
 from framepath.reports.page import Page
 from framepath.reports.pages.capture import capture_page
 from framepath.reports.pages.comparison import comparison_page
 from framepath.reports.pages.experiment import experiment_page
+from framepath.reports.pages.history import history_page
 from framepath.reports.pages.pacing import pacing_page
 from framepath.reports.pages.repeats import repeats_page
 from framepath.reports.pages.run import run_page
 from framepath.reports.pages.study import study_page
+from framepath.reports.verdict.history import history_json
 from framepath.reports.verdict.keys import comparison_json, experiment_json
 from framepath.reports.verdict.pacing import pacing_json
 from framepath.reports.verdict.study_keys import study_json
 from framepath.results.experiment import PACING, StoredExperiment, is_experiment, load_experiment
 from framepath.results.file import SUFFIX
-from framepath.results.reader import Runs, load_runs
+from framepath.results.reader import PathLike, Runs, load_runs
 from framepath.results.records import Result
 from framepath.results.study import find_study
 
-Described: TypeAlias = RunSummary | CaptureSummary | Spread | Comparison | Study | ExperimentSummary
+Described: TypeAlias = RunSummary | CaptureSummary | Spread | Comparison | Study | ExperimentSummary | History
 # Each takes a summary, and the results or sources that it was made from.
 PAGES: dict[type, Callable[[Any, Any], Page]] = {
     RunSummary: run_page,
@@ -47,6 +51,7 @@ PAGES: dict[type, Callable[[Any, Any], Page]] = {
     Spread: repeats_page,
     Comparison: comparison_page,
     Study: study_page,
+    History: history_page,
     ExperimentSummary: experiment_page,
     PacingSummary: pacing_page,
 }
@@ -70,6 +75,8 @@ class Subject:
             return pacing_json(summary)
         if isinstance(summary, ExperimentSummary):
             return experiment_json(summary)
+        if isinstance(summary, History):
+            return history_json(summary)
         if isinstance(summary, Study):
             return study_json(summary)
         return comparison_json(summary) if isinstance(summary, Comparison) else summary.as_json()
@@ -149,6 +156,13 @@ def summarize(source: Runs, *, reference: str | None = None) -> Json:
     """As `show --json` prints it: a result's figures, the spread of repeats, or an experiment or a study."""
     judged = reference is not None or find_study(source)
     return cast(Json, (subject_of([source], reference=reference) if judged else _read(source)).as_json())
+
+
+def history(
+    folder: PathLike, *, metrics: Sequence[str] = (), threshold: str = "2%", progress: Tell = tell_nobody
+) -> Json:
+    """The steps in a folder's results, in order of time, as `history --json` prints them."""
+    return history_json(read_history(folder, metrics=metrics, threshold=threshold, tell=progress))
 
 
 @overload

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from framepath.analysis.history.summary import read_history
 from framepath.errors import UsageError
 from framepath.events import Tell, tell_nobody
 from framepath.reports.destination import check_destination
@@ -26,12 +27,14 @@ def report(
     progress: Tell = tell_nobody,
     reference: str | None = None,
     title: str | None = None,
+    history: bool = False,
 ) -> Path:
     """Writes a page (.html), a summary (.md) or a picture (.png), and gives its path.
 
     A source is a result, a result file, a folder or list of repeats, an experiment or a study. Several are
     compared, each with the first, and so are the folders in a folder.
-    `metrics`, `threshold` and `reference` are `compare`'s.
+    `metrics`, `threshold` and `reference` are `compare`'s. With `history`, the one source is a folder,
+    whose results are charted in order of time.
     """
     path = Path(output)
     suffix = path.suffix.lower()
@@ -43,7 +46,12 @@ def report(
     check_destination(
         path, [Path(each) for each in sources if isinstance(each, str | os.PathLike)], force=force
     )
-    subject = subject_of(sources, metrics=metrics, threshold=threshold, reference=reference)
+    if not history:
+        subject = subject_of(sources, metrics=metrics, threshold=threshold, reference=reference)
+    elif len(sources) == 1 and isinstance(sources[0], str | os.PathLike) and reference is None:
+        subject = Subject(read_history(sources[0], metrics=metrics, threshold=threshold, tell=progress))
+    else:
+        raise UsageError("A history is one folder, and has no reference. Give that folder alone.")
     if metrics and subject.results:
         subject.page = with_figures(subject.page, subject.results, metrics)
     if title and title.strip():

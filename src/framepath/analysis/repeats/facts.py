@@ -127,6 +127,14 @@ def mixed_facts(results: Sequence[Result]) -> dict[str, list[object]]:
     }
 
 
+def unlike_labels(results: Sequence[Result]) -> list[str]:
+    """The runs' labels, if they have several. A game's passes are often each named after their log."""
+    labels = list(
+        dict.fromkeys(run.label.strip() for run in results if run.label.strip() and not run.capture)
+    )
+    return labels if len(labels) > 1 else []
+
+
 def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
     """Refuses results that mix machines or settings: their spread would pass for noise."""
     mixed = mixed_facts(results)
@@ -138,7 +146,7 @@ def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
         raise FramepathError(
             f"{name} mixes machines or settings ({'; '.join(listed[:3])}{more}), so its runs are not "
             "repeats.",
-            KeepApart(),
+            KeepApart(over_time=True),
         )
 
 
@@ -147,12 +155,12 @@ def usable_repeats(results: Sequence[Result], name: str = "The folder") -> Repea
         raise FramepathError(f"{name} holds no result. Give a result, or a folder made with --runs.")
     check_repeats(results, name)
     finished = [result for result in results if result.complete] or results
-    distinct = list({_fingerprint(result): result for result in finished}.values())
+    distinct = list({fingerprint(result): result for result in finished}.values())
     if rates := unlike_rates([fps for result in distinct if (fps := frame_rate(result))]):
-        raise FramepathError(rates_unlike(name, rates), KeepApart())
+        raise FramepathError(rates_unlike(name, rates), KeepApart(over_time=True))
     return Repeats(distinct, len(results) - len(finished), len(finished) - len(distinct))
 
 
-def _fingerprint(result: Result) -> tuple[int, ...]:
+def fingerprint(result: Result) -> tuple[int, ...]:
     tables = (table for block in result.blocks for table in block.tables.values())
     return tuple(zlib.crc32(column.tobytes()) for table in tables for column in table.values())

@@ -10,7 +10,7 @@ from framepath.analysis.comparison.focus import LATENCIES, cpu_figures
 from framepath.analysis.figures import FIGURES, MEAN, MEDIAN, SCORE, Figure, figure_at, figures_of
 from framepath.analysis.names import series_name
 from framepath.analysis.public import Json, as_json
-from framepath.analysis.repeats.facts import usable_repeats
+from framepath.analysis.repeats.facts import unlike_labels, usable_repeats
 from framepath.analysis.repeats.run_figures import Run
 from framepath.analysis.repeats.sides import Side
 from framepath.analysis.repeats.warnings import about_the_repeats
@@ -18,6 +18,7 @@ from framepath.analysis.run.score import COMPONENTS
 from framepath.analysis.run.warnings import BUSY_CORES, STEAL_CORES
 from framepath.findings import Finding
 from framepath.findings import repeats as findings
+from framepath.findings.history import labels_differ
 from framepath.results.modes import BASELINE, LOAD_MODES
 from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
@@ -78,14 +79,19 @@ def spread_of(results: Sequence[Result]) -> Spread:
         and not each.figure.is_stage_median
     ]
     unscored = SCORE.key in spreads and not side.values(SCORE)
+    labels = unlike_labels(repeats.results)
     return Spread(
         kind=side.first.kind,
-        label=side.first.label,
+        label=f"{labels[0]} to {labels[-1]}" if labels else side.first.label,
         runs=len(side.runs),
         boots=len({run.result.system.boot_id for run in side.runs} - {None}) or None,
         figures=spreads,
         score_reason=side.runs[0].samples.score.reason if unscored else None,
-        warnings=[*disagreements, *about_the_repeats(side)],
+        warnings=[
+            *([labels_differ(len(labels))] if labels else []),
+            *disagreements,
+            *about_the_repeats(side),
+        ],
     )
 
 

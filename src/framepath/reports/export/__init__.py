@@ -31,13 +31,14 @@ def export(
 ) -> Path:
     """Writes a result as `csv`, `parquet` or `perfetto`, by default as its name says, and gives its path.
 
-    The two tables also take a folder: of repeats, of sides, of an experiment or of a study.
+    `bmf` holds the main figures for Bencher, and must be named.
+    It and the two tables also take a folder: of repeats, of sides, of an experiment or of a study.
     """
     path = Path(output)
     file_format = format or FORMATS.get(path.suffix.lower())
-    if file_format is None or file_format not in FORMATS.values():
+    if file_format is None or file_format not in OTHER_ENDINGS:
         raise UsageError(
-            f"Can't tell how to write {path}. The formats are csv, parquet and perfetto: name one, "
+            f"Can't tell how to write {path}. The formats are csv, parquet, perfetto and bmf: name one, "
             "or end the name in .csv, .parquet or .pftrace."
         )
     export_result(source, file_format, path, force=force, tell=progress)
@@ -58,13 +59,17 @@ def export_result(
         f".{file_format}",
         *OTHER_ENDINGS.get(file_format, ()),
     ):
-        usual = next((each for each, name in FORMATS.items() if name == file_format), f".{file_format}")
+        usual = next((each for each, name in FORMATS.items() if name == file_format), ".json")
         raise UsageError(f"{path.name} would pass for what it is not. End the name in {usual}.")
     check_destination(path, [] if isinstance(source, Result) else [Path(source)], force=force)
     result = source if isinstance(source, Result) else _read(source)
     # Each writer's library is slow to import, and only one is needed.
     with replacing_recoverably(path, tell) as partial, partial.open("wb") as file:
-        if file_format != "perfetto":
+        if file_format == "bmf":
+            from framepath.reports.export.bmf import write_bmf
+
+            write_bmf(result, file)
+        elif file_format != "perfetto":
             from framepath.reports.export import table
 
             (table.write_parquet if file_format == "parquet" else table.write_csv)(result, file)

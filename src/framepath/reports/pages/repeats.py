@@ -13,6 +13,7 @@ from framepath.analysis.repeats.sides import sample_of
 from framepath.analysis.repeats.spread import FigureSpread, Spread
 from framepath.analysis.run.summary import RunSummary, describe_result
 from framepath.findings import gravest_first
+from framepath.findings.history import labels_differ
 from framepath.reports.page import (
     Cell,
     Fact,
@@ -67,6 +68,7 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
         answer.append(FactList(causes))
     if spread.score_reason:
         answer.append(FactList([Fact("Score", because("None.", spread.score_reason), essential=False)]))
+    unlike = next((each for each in spread.warnings if each.code == labels_differ.__name__), None)
     return Page(
         f"{spread.label}: {runs}" if spread.label.strip() else runs,
         _measured_on(results[0]) if results else "",
@@ -74,7 +76,9 @@ def repeats_page(spread: Spread, results: Sequence[Result]) -> Page:
         answer,
         lambda: _details(spread, usable_repeats(results).results),
         gravest_first(spread.warnings),
-        NextStep("Capture another setting as often, taking turns with this one, and compare.", Compare())
+        NextStep(unlike.next_step, unlike.action)
+        if unlike
+        else NextStep("Capture another setting as often, taking turns with this one, and compare.", Compare())
         if games
         else NextStep("To test a setting, let an experiment switch it off and on.", Experiment()),
         key=GAME_KEY if games else f"{modes_key(each.figure.mode for each in leading)} {MS_KEY}".strip(),

@@ -1,0 +1,1 @@
+"""Results in order of time, and the steps in them."""
