@@ -27,6 +27,8 @@ BRIEF_DOUBT = 2.0
 SLOPE_EVIDENCE = 4.0
 # Sizes are in units of the noise.
 LEAST_STEP = 1.5
+STEEP = 2.0
+"""Drift over `REACH` points."""
 ODD = 6.0
 # A step is judged on this many points either side, over which drift is nearly straight.
 REACH = 40
@@ -163,8 +165,14 @@ def _tested(values: Floats, places: Sequence[int], place: int, needed: float) ->
     over_slope = _fit(near, [*base, time])[1] - sloped_cost
     drifts = flat_cost - sloped_cost > SLOPE_EVIDENCE
     before, *_, size = sloped if drifts else flat
+    evidence = max(over_flat, over_slope)
+    if drifts and abs(sloped[-2]) > STEEP:
+        # Steep drift would pass for stairs wherever it bends.
+        curve = [*base, time, time**2]
+        (before, *_, size), cost = _fit(near, [*curve, step])
+        evidence = _fit(near, curve)[1] - cost
     shares = (
-        max(over_flat, over_slope) / (needed + BRIEF_DOUBT * brief),
+        evidence / (needed + BRIEF_DOUBT * brief),
         over_slope / min(float(np.log(len(values))) - 0.5, needed),
         abs(size) / LEAST_STEP,
     )
