@@ -4,7 +4,6 @@ import ctypes
 import hashlib
 import inspect
 import re
-import tempfile
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, overload_method, register_jitable
 
 from framepath.results.marks import Ints
+from framepath.scratch import check_writable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -51,8 +51,7 @@ def cache_folder(package: Path) -> Path:
 def _use_cache(folder: Path) -> bool:
     """Given a folder that it can't write, Numba would fall back on one that can go stale."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        check_writable(folder)
     except OSError:
         return False
     numba.config.CACHE_DIR = str(folder)

@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from framepath.actions import ChooseOutput
 from framepath.errors import FramepathError
+from framepath.scratch import check_writable
 
 # With SQLite's journal, if the file is a result.
 PARTIAL_NAME = re.compile(r"\.framepath-(\d{1,9})(-\d+)?\.partial(-journal)?")
@@ -72,8 +72,7 @@ def check_output(path: Path, *, force: bool) -> None:
         if path.exists() and not force:
             raise FramepathError(f"{path} exists. Choose another name with -o, or overwrite it with --force.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=path.resolve().parent, buffering=0) as probe:
-            probe.write(b"a full disk refuses this")
+        check_writable(path.resolve().parent)
     except OSError as error:
         raise _unwritable(path, error) from error
 

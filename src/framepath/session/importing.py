@@ -1,9 +1,8 @@
 """Imports games' logs: one into a result, and many into a folder of repeats, of settings, or of games."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -25,6 +24,7 @@ from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
 from framepath.results.replaced import set_aside
 from framepath.results.writer import save
+from framepath.scratch import scratch_folder
 from framepath.session.claims import writing
 from framepath.session.grid_folders import result_places
 from framepath.session.result_folder import ResultFolder, check_folder, file_writer
@@ -117,13 +117,13 @@ def read_captures(
 @contextmanager
 def scratch_near(output: Path) -> Iterator[Path]:
     """On the disk that the results go to, since the system's own temporary folder may be in memory."""
-    near = next(filter(_is_folder, [output.absolute(), *output.absolute().parents]), None)
-    try:
-        scratch = tempfile.TemporaryDirectory(prefix=".importing-", dir=near, ignore_cleanup_errors=True)
-    except OSError as error:
-        raise FramepathError(f"Can't write {output}: {error.strerror}.", ChooseOutput()) from error
-    with scratch:
-        yield Path(scratch.name)
+    near = next(filter(_is_folder, [output.absolute(), *output.absolute().parents]), output)
+    with ExitStack() as stack:
+        try:
+            scratch = stack.enter_context(scratch_folder(near, ".importing-"))
+        except OSError as error:
+            raise FramepathError(f"Can't write {output}: {error.strerror}.", ChooseOutput()) from error
+        yield scratch
 
 
 def report_skipped(imports: Imports, tell: Tell) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -11,6 +10,7 @@ import platformdirs
 
 from framepath.events import Tell
 from framepath.findings.stutters import IN_A_CONTAINER, spool_unwritable
+from framepath.scratch import scratch_file
 from framepath.tracing import etw, tracefs
 from framepath.tracing.activity import FOREVER
 from framepath.tracing.client import Outcome, TracerClient, sees_the_kernels_ids
@@ -66,7 +66,7 @@ class TraceStream:
         try:
             # The temporary folder is often in memory. The file has no name, so not even a kill leaves it.
             folder = platformdirs.user_cache_path("framepath", appauthor=False, ensure_exists=True)
-            self.spool = Spool(stack.enter_context(tempfile.TemporaryFile(dir=folder)))  # noqa: SIM115
+            self.spool = Spool(stack.enter_context(scratch_file(folder)))
         except OSError as error:
             raise TraceError(spool_unwritable(error.strerror)) from error
         self.own_processes = {os.getpid(), self.tracer.ask(Outcome, "ping")[0].process or os.getpid()}
