@@ -17,7 +17,7 @@ from framepath.gpu import choice
 from framepath.gpu.adapter import NoGpuError
 from framepath.gpu.d3d12 import adapters, backend, commands, swapchain
 from framepath.gpu.d3d12.com import ComError, create, slot
-from framepath.gpu.protocol import OK
+from framepath.gpu.protocol import OK, NoWindowError
 from framepath.gpu.scene import SHADERS, expected_picture, pass_constants, same_picture
 from framepath.host import windows
 from framepath.measure.loop import new_rows, take_clock_pair
@@ -72,6 +72,7 @@ def with_objects(gpu, **objects):
     return gpu.commands._replace(objects=gpu.commands.objects._replace(**objects))
 
 
+@pytest.mark.vulkan
 @pytest.mark.parametrize(("kind", "complexity"), [("software", 1), ("software", 37.75), ("discrete", 2.5)])
 def test_d3d12_and_vulkan_draw_the_same_picture(kind, complexity):
     with opened("d3d12", kind) as ours, opened("vulkan", kind) as theirs:
@@ -263,6 +264,29 @@ def test_a_full_screen_window_leaves_the_machine_held_awake(gpu, tmp_path):
     with closing(open_display(gpu, Settings(), tmp_path / "absent.exe", lambda *_: None)):
         held = Power.SetThreadExecutionState(Power.ES_CONTINUOUS)
     assert held & Power.ES_SYSTEM_REQUIRED and held & Power.ES_DISPLAY_REQUIRED
+
+
+def test_presentmon_has_its_session_before_the_swap_chain_is_made(gpu, stand_in, monkeypatch):
+    fake, attach, had_session = stand_in("success", b""), gpu.attach, []
+
+    def noting(*arguments):
+        had_session.append(fake.session.exists())
+        return attach(*arguments)
+
+    monkeypatch.setattr(gpu, "attach", noting)
+    with closing(open_display(gpu, Settings(windowed=True), fake.program, lambda *_: None)) as display:
+        display.finish()
+    assert had_session == [True] and display.source.sees_swap_chain
+
+
+def test_presentmon_is_ended_where_there_can_be_no_window(gpu, stand_in, monkeypatch):
+    def refuse(*_):
+        raise NoWindowError("There is no desktop.")
+
+    fake = stand_in("success", b"")
+    monkeypatch.setattr(gpu, "attach", refuse)
+    assert open_display(gpu, Settings(), fake.program, lambda *_: None).source.failure
+    assert fake.calls() and not fake.session.exists()
 
 
 def test_the_foreground_is_taken_while_sharing_the_input_of_the_window_that_has_it(window, monkeypatch):

@@ -112,6 +112,16 @@ def test_presents_that_cross_gpus_are_recorded(stand_in, crossed):
     assert source.cross_gpu is crossed
 
 
+def test_if_it_started_too_late_to_see_the_swap_chain_crossing_is_unknown(stand_in, monkeypatch):
+    monkeypatch.setattr("framepath.presentmon.process.START_S", 0)
+    header, *rows = output().decode().splitlines()
+    lines = [f"{header},HybridPresent", *(f"{row},0" for row in rows), ""]
+    source = start(stand_in("success", "\r\n".join(lines).encode()).program)
+    wait_for_row(source, TRUTH[-1])
+    source.finish()
+    assert (source.failure, source.cross_gpu) == (None, None)
+
+
 def test_without_the_right_to_trace_it_is_not_started(stand_in, monkeypatch):
     monkeypatch.setattr(rights, "TRACERS", (Security.WinWorldSid,))
     assert rights.may_trace()

@@ -2,6 +2,7 @@
 
 import subprocess
 import threading
+import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from framepath.processes import NO_CONSOLE_WINDOW
 
 OUTPUT_OPTIONS = ["--qpc_time", "--output_stdout", "--no_console_stats", "--track_frame_type"]
 QUIT_S, ASK_AGAIN_S = 10, 0.5
+START_S, POLL_S = 10, 0.05
 
 
 class Pipe:
@@ -52,6 +54,15 @@ class PresentMonProcess:
             raise FramepathError(program.explain_no_start(error)) from error
         self.errors = Pipe(self.process.stderr)
         self.ending, self.ended = threading.Lock(), False
+
+    def await_session(self) -> bool:
+        """Whether it began to receive events in time."""
+        deadline_s = time.monotonic() + START_S
+        while self.process.poll() is None and time.monotonic() < deadline_s:
+            if program.is_listening(self.process.pid):
+                return True
+            time.sleep(POLL_S)
+        return False
 
     def last_words(self) -> str:
         """What it wrote to stderr. For when it has ended."""

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import psutil
 
 from framepath.errors import FramepathError
 from framepath.processes import NO_CONSOLE_WINDOW, kill_all, with_descendants
+from framepath.scratch import check_writable
 
 VERSION = "2.5.1"
 FILE_NAME = f"PresentMon-{VERSION}-x64.exe"
@@ -27,6 +29,7 @@ RING_BUFFER_PRESENTS = 8192
 # Older releases refuse to start if given one of these.
 NEWER_OPTIONS = (["--set_circular_buffer_size", str(RING_BUFFER_PRESENTS)], ["--track_hybrid_present"])
 END_SESSION_S = HELP_S = 10
+ANSWER_MS = 500
 DOWNLOAD_TIMEOUT_S = 60
 
 EXIT_BAD_ARGUMENTS, EXIT_NO_SESSION = 1, 6
@@ -82,6 +85,13 @@ def install(url: str = URL, sha256: str = SHA256) -> Path:
     """Downloads the makers' release. Call it only when the user has asked."""
     import pooch
 
+    try:
+        # pooch makes its temporary file with tempfile, which may never give up.
+        check_writable(data_folder())
+    except OSError as error:
+        raise FramepathError(
+            f"Can't write {data_folder()}: {error.strerror}. Get {url} and give it with --presentmon."
+        ) from error
     pooch.get_logger().disabled = True
     downloader = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
     try:
@@ -147,8 +157,8 @@ def capture_processes(pid: int) -> list[psutil.Process]:
     return []
 
 
-def ask_to_quit(pid: int) -> None:
-    """What its own Ctrl-C handler does. The user's own PresentMon has a window of the same class."""
+def _windows(pid: int) -> Iterator[int]:
+    """The user's own PresentMon has a window of the same class."""
     from win32more import UInt32
     from win32more.Windows.Win32.UI import WindowsAndMessaging as user32
 
@@ -156,7 +166,25 @@ def ask_to_quit(pid: int) -> None:
     window, owner = None, UInt32()
     while window := user32.FindWindowExW(user32.HWND_MESSAGE, window, WINDOW_CLASS, None):
         if user32.GetWindowThreadProcessId(window, owner) and owner.value in pids:
-            user32.PostMessageW(window, user32.WM_QUIT, 0, 0)
+            yield window
+
+
+def is_listening(pid: int) -> bool:
+    """Its window answers only from its message loop, which it enters once its session has started."""
+    from win32more.Windows.Win32.UI import WindowsAndMessaging as user32
+
+    return any(
+        user32.SendMessageTimeoutW(window, user32.WM_NULL, 0, 0, user32.SMTO_NORMAL, ANSWER_MS, None)
+        for window in _windows(pid)
+    )
+
+
+def ask_to_quit(pid: int) -> None:
+    """What its own Ctrl-C handler does."""
+    from win32more.Windows.Win32.UI import WindowsAndMessaging as user32
+
+    for window in _windows(pid):
+        user32.PostMessageW(window, user32.WM_QUIT, 0, 0)
 
 
 def end_capture(program: Path, pid: int) -> None:

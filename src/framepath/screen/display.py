@@ -149,6 +149,11 @@ def _open(
     if backend.adapter is None:
         return Display("With no GPU there is nothing to present.")
     display = Display()
+    if sys.platform == "win32":
+        from framepath.screen.presentmon import start_presentmon
+
+        # First, since it must see the swap chain being made.
+        display.source = start_presentmon(presentmon, capture_started, settings)
     try:
         desktop = find_desktop()
         # Only now: glfw chooses between X11 and Wayland as it is imported.
@@ -160,14 +165,13 @@ def _open(
             _show_first_frame(backend)
             display.rebuild(backend)
     except NoWindowError as error:
+        display.abort()
         display.close()
         if settings.windowed or settings.monitor is not None or settings.present_mode != "auto":
             raise FramepathError(f"A window was asked for, and there can be none. {error}") from error
         return Display(str(error))
     if sys.platform == "win32":
-        from framepath.screen.presentmon import start_presentmon
-
-        best = start_presentmon(presentmon, capture_started, settings)
+        best = display.source
     elif handles := window.wayland_handles():
         from framepath.screen.wayland import open_feedback
 

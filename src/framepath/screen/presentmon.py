@@ -43,6 +43,8 @@ class PresentMon(Source):
         self.presents = presents_in_ticks(b"", FREQUENCY_HZ)
         self.joined_rows: set[int] = set()
         self.modes: Counter[str] = Counter()
+        self.sees_swap_chain = False
+        """It learns that presents cross GPUs only as a swap chain is made, and otherwise writes 0."""
 
     def begin_block(self) -> None:
         self._take_rows()
@@ -79,7 +81,7 @@ class PresentMon(Source):
         ]
         self.presentmon_mode = ", ".join(usual) or None
         crossed = self.presents.cross_gpu[rows]
-        if (crossed != MISSING).any():
+        if self.sees_swap_chain and (crossed != MISSING).any():
             self.cross_gpu = bool(self.cross_gpu or (crossed > 0).any())
 
     def give_up(self, waited_s: float) -> None:
@@ -149,4 +151,5 @@ def start_presentmon(
     except FramepathError as error:
         return Source(str(error))
     capture_started(path, source.child.process.pid)
+    source.sees_swap_chain = source.child.await_session()
     return source
