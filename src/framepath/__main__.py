@@ -2,6 +2,8 @@
 
 import sys
 
+from framepath.machine.runtime import explain_unloadable
+
 INTERRUPTED_EXIT_CODE = 130
 
 
@@ -12,6 +14,10 @@ def main() -> None:
         cli.main()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED_EXIT_CODE)
+    except (ImportError, OSError) as error:
+        if explained := explain_unloadable(error):
+            sys.exit(f"framepath: {explained}")
+        raise
 
 
 if __name__ == "__main__":

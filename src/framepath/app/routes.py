@@ -19,6 +19,7 @@ from framepath.app.pages import home, library, progress, reports, tests
 from framepath.app.pages.common import Fields, go, page
 from framepath.app.runner import Note
 from framepath.errors import FramepathError
+from framepath.machine.runtime import explain_unloadable
 
 Page: TypeAlias = Callable[[App, Fields], Response]
 
@@ -89,8 +90,11 @@ def _route(app: App, method: str, name: str, answer: Page) -> Route:
                 return turned_away()
             try:
                 response = answer(app, fields)
-            except (FramepathError, OSError) as error:
-                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=error_text(error))
+            except (FramepathError, OSError, ImportError) as error:
+                problem = explain_unloadable(error) or error
+                if isinstance(problem, ImportError):
+                    raise
+                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=error_text(problem))
             if sending and (location := response.headers.get("location")):
                 app.outcomes.remember(sending, Outcome(location, list(app.notes)))
             return response

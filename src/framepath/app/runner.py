@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from framepath.app.actions import error_text, with_steps
 from framepath.errors import CancelledError, FramepathError
 from framepath.events import Event, Notice, Status, Tell, cancelled_by
+from framepath.machine.runtime import explain_unloadable
 
 # On Windows, Ctrl-C does not end a wait that has no time limit. It never wakes while a session runs.
 WAKE_S = 1.0 if sys.platform == "win32" else None
@@ -61,8 +62,11 @@ class Task:
         except CancelledError:
             self.notes.insert(0, Note("It was cancelled."))
         except (FramepathError, OSError) as error:
-            self.notes.insert(0, Note(error_text(error), "bad"))
+            self.notes.insert(0, Note(error_text(explain_unloadable(error) or error), "bad"))
         except Exception as error:
+            if explained := explain_unloadable(error):
+                self.notes.insert(0, Note(error_text(explained), "bad"))
+                return
             # The pages must outlive a bug, and must not wait for ever on it.
             traceback.print_exc()
             self.notes.insert(0, Note(f"framepath has a fault. Please report this: {error!r}", "bad"))

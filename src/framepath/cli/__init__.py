@@ -24,6 +24,7 @@ from framepath.cli import (
 )
 from framepath.cli.interrupts import catch_interrupts
 from framepath.errors import FramepathError
+from framepath.machine.runtime import explain_unloadable
 from framepath.reports.text import SPELLED, printable
 from framepath.version import __version__
 
@@ -77,5 +78,5 @@ def main() -> None:
     try:
         app(prog_name="framepath")
     except (FramepathError, OSError) as error:
-        print(f"framepath: {printable(str(error))}", file=sys.stderr)
+        print(f"framepath: {printable(str(explain_unloadable(error) or error))}", file=sys.stderr)
         sys.exit(getattr(error, "exit_code", FramepathError.exit_code))

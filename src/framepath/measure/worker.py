@@ -14,7 +14,7 @@ from typing import NoReturn
 
 from framepath.errors import FramepathError
 from framepath.events import Status
-from framepath.machine.runtime import explain_missing_runtime
+from framepath.machine.runtime import explain_missing_runtime, explain_unloadable
 from framepath.measure.messages import AnyJob, Call, CallResult, Heartbeat, Message, Request, VisitsJob
 
 HEARTBEAT_S = 1
@@ -85,7 +85,7 @@ class Worker:
             self.send(error)
             self.exit(error.exit_code)
         except Exception as error:
-            if explained := explain_missing_runtime(error):
+            if explained := explain_unloadable(error) or explain_missing_runtime(error):
                 self.send(explained)
                 self.exit(1)
             traceback.print_exc()
