@@ -6,7 +6,8 @@ set "DEFAULT="
 if "%~1"=="" set "DEFAULT=app"
 if not exist "%~dp0python\python.exe" goto checkout
 
-"%~dp0python\python.exe" -m framepath %DEFAULT% %*
+rem This folder may be read-only, so bytecode is kept in the user's cache.
+"%~dp0python\python.exe" -X "pycache_prefix=%LOCALAPPDATA%\framepath\Cache\bytecode" -m framepath %DEFAULT% %*
 set "STATUS=%ERRORLEVEL%"
 goto end
 

@@ -41,6 +41,8 @@ FETCH_TIMEOUT_S = 20
 ORDINARY_FILE = 0o100644 << 16
 # With this file beside it, Python ignores the user's own Python, its packages and its variables.
 SEARCH_PATH = f"python{PYTHON_VERSION.replace('.', '')}._pth"
+# No `import site`: that would overrule the tracer's -S, and run code from the user's own site-packages.
+MODULE_FOLDERS = b"DLLs\nLib\nLib\\site-packages\n"
 # Neither of these is published with its licence, which is MIT.
 PRESENTMON_NOTICE = "Copyright (C) 2017-2024 Intel Corporation"
 WIN32MORE_NOTICE = "Copyright (c) 2022 Yukihiro Nakadaira"
@@ -148,8 +150,7 @@ def gather(scratch: Path, program: bytes | None) -> Contents:
         "framepath.cmd": "\r\n".join([*(CHECKOUT / "framepath.cmd").read_text().splitlines(), ""]).encode(),
         "README.txt": EXTRAS / "README.txt",
         "LICENSE.txt": CHECKOUT / "LICENSE",
-        f"python/{SEARCH_PATH}": b"DLLs\nLib\nimport site\n",
-        f"python/{SITE}sitecustomize.py": EXTRAS / "sitecustomize.py",
+        f"python/{SEARCH_PATH}": MODULE_FOLDERS,
         **{f"python/{name}": path for name, path in kept.items()},
         **{f"licences/{name}": path for name, path in texts.items()},
     }

@@ -13,6 +13,8 @@ from psutil import Process
 POLL_S = 0.005
 # On Windows the child gets a hidden console of its own, which our Ctrl-C does not reach.
 NO_CONSOLE_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+# -P: a file in the user's folder must not stand in for a module. A child does not inherit -X.
+PYTHON = [sys.executable, "-P", *([f"-Xpycache_prefix={sys.pycache_prefix}"] if sys.pycache_prefix else [])]
 
 
 def environment(changes: Mapping[str, str | None]) -> dict[str, str]:

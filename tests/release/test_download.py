@@ -34,6 +34,13 @@ for module in pkgutil.walk_packages(framepath.__path__, "framepath."):
     except Exception as error:
         print(module.name, getattr(error, "name", None))
 """
+AS_THE_TRACER = """
+import subprocess
+from framepath.tracing.tracer.protocol import tracer_command
+start = tracer_command()
+probe = "import sys; print(sys.flags.no_site, sys.pycache_prefix)"
+print(subprocess.check_output([*start[: start.index("-c") + 1], probe], text=True))
+"""
 FETCH = """
 import sys, urllib.request as web
 opener = web.build_opener(web.ProxyHandler({}), web.HTTPCookieProcessor())
@@ -176,6 +183,19 @@ def test_every_module_imports_but_those_for_linux(pc):
             "pwd",
             "resource",
         }, module
+
+
+def test_the_tracer_loads_nothing_from_the_users_folders(pc):
+    python = PureWindowsPath("Z:", UNPACKED, "python", "python.exe")
+    (pc.work / "as_the_tracer.py").write_text(AS_THE_TRACER)
+    assert pc.call(["wine", python, r"-Xpycache_prefix=C:\cache", "as_the_tracer.py"]).split() == [
+        "1",
+        "None",
+    ]
+
+
+def test_the_workers_bytecode_is_kept_in_the_users_cache(pc, result):
+    assert any(pc.prefix.glob("drive_c/users/*/AppData/Local/framepath/Cache/bytecode/**/benchmark.*.pyc"))
 
 
 def test_the_launcher_passes_on_the_exit_code(pc):

@@ -19,7 +19,7 @@ import psutil
 from framepath.actions import Experiment
 from framepath.errors import CommandError, FramepathError
 from framepath.events import raise_if_cancelled
-from framepath.processes import NO_CONSOLE_WINDOW
+from framepath.processes import NO_CONSOLE_WINDOW, PYTHON
 from framepath.session.claims import Claim
 from framepath.session.process_tree import Command, ProcessTree
 from framepath.session.tuning import TunedProcess
@@ -28,7 +28,7 @@ TIMEOUT_S = 30.0
 POLL_S = 0.1
 # Windows allows a variable 32,767 characters.
 MAX_OUTPUT_BYTES = 32_000
-GUARDIAN_COMMAND = [sys.executable, "-P", "-m", "framepath.session.guardian"]
+GUARDIAN_COMMAND = [*PYTHON, "-m", "framepath.session.guardian"]
 SPINNER = [sys.executable, "-I", "-S", "-c", "while True: pass"]
 PASSWORD_ADVICE = "Run `sudo -v` just before framepath, or let the command run without one."
 

@@ -24,6 +24,7 @@ from framepath.errors import FramepathError
 from framepath.events import Event, Notice, Tell, as_part
 from framepath.machine import suspects
 from framepath.output import replacing
+from framepath.processes import PYTHON
 from framepath.results.modes import BASELINE
 from framepath.results.records import Result
 from framepath.results.replaced import set_file_aside
@@ -51,7 +52,7 @@ def default_report_path() -> Path:
 @contextmanager
 def planted_hog(cpu: int) -> Iterator[str]:
     """Gives its name. Closing its stdin ends it, so it can't outlive this process."""
-    command = [sys.executable, "-P", hog.__file__, str(cpu)]
+    command = [*PYTHON, hog.__file__, str(cpu)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
     ) as process:

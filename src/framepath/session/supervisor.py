@@ -30,13 +30,12 @@ from framepath.measure.messages import (
     VisitsJob,
 )
 from framepath.presentmon.program import end_capture
-from framepath.processes import NO_CONSOLE_WINDOW, environment, kill_all, with_descendants
+from framepath.processes import NO_CONSOLE_WINDOW, PYTHON, environment, kill_all, with_descendants
 from framepath.results.privacy import without_paths
 from framepath.results.records import Result
 from framepath.session.commands import CommandRunner
 
-# -P: a file in the user's folder must not stand in for a module.
-WORKER_COMMAND = [sys.executable, "-P", "-m", worker_module.__name__]
+WORKER_COMMAND = [*PYTHON, "-m", worker_module.__name__]
 SILENCE_S = 30
 POLL_S = 0.2
 EXIT_S = 5
