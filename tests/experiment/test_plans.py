@@ -159,3 +159,5 @@ def test_the_example_plans_are_accepted_and_undo_what_they_run(path):
     plan = make_plan(path)
     assert len(prepare(plan)[0].rounds) >= 4
     assert not any(side.run for side in plan.sides) or "FRAMEPATH_SAVED" in plan.restore
+    # Since Windows 10 2004, another program's request does not set the resolution of our timers.
+    assert not any("timeBeginPeriod" in (side.hold or "") for side in plan.sides)
