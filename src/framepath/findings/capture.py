@@ -153,10 +153,10 @@ def sampled_log(interval_ms: float) -> Wording:
 
 @warning(Severity.NOTE, rank=6)
 def saved_in_parts(parts: int) -> Wording:
-    """It was recorded in `saved_parts` under a MangoHud before 0.7."""
+    """It was recorded in `saved_parts` under a MangoHud before 0.6.9."""
     return Wording(
         f"The recording was saved in {parts} parts, and misses a few frames between them.",
-        "MangoHud before 0.7 writes only when it stops, and would lose everything if the game closed.",
+        "MangoHud before 0.6.9 writes only when it stops, and would lose everything if the game closed.",
         "A newer MangoHud records without a break.",
         value=parts,
     )
