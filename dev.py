@@ -3,7 +3,7 @@
 
 python3 dev.py run --preset quick    or any other framepath command
 python3 dev.py test [ARGUMENTS]      pytest; with --windows, Windows Python's pytest under Wine
-python3 dev.py lint                  ruff, mypy and the layering
+python3 dev.py lint                  ruff, mypy, the layering and the workflow
 python3 dev.py package [ARGUMENTS]   the zip for Windows, in dist/; --help has the arguments
 """
 
@@ -31,6 +31,8 @@ TEST_PACKAGES = [
 ]
 # The accessibility check of the browser tests.
 AXE = "axe-core@4.14.1"
+# The check of the GitHub Actions workflow, from conda-forge.
+ACTIONLINT = "actionlint=1.7.12"
 WINE_PACKAGES = ["mmdebstrap", "iproute2", "debian-archive-keyring"]
 LINTS = [
     ["ruff", "check"],
@@ -138,6 +140,20 @@ def install_axe() -> None:
         stamp.touch()
 
 
+def lint_workflows() -> bool:
+    prefix = VENV / ACTIONLINT.replace("=", "-")
+    places = os.pathsep.join([str(prefix / "bin"), str(prefix / "Library" / "bin")])
+    if not shutil.which("actionlint", path=places):
+        if not shutil.which("micromamba"):
+            say("the workflow was not checked: actionlint is installed with micromamba, which is not on PATH")
+            return not os.environ.get("CI")
+        # Without shellcheck, on which it depends, it is one small program.
+        source = ["--override-channels", "--channel", "conda-forge", "--no-deps"]
+        succeeds("micromamba", "create", "-qy", "--prefix", prefix, *source, ACTIONLINT)
+    program = shutil.which("actionlint", path=places)
+    return bool(program) and succeeds(program, *CHECKOUT.glob(".github/workflows/*.yml"))
+
+
 def become(*command: object) -> None:
     """So that signals and the exit status are the command's own."""
     words = list(map(str, command))
@@ -174,6 +190,7 @@ def main(command: str = "--help", *arguments: str) -> None:
         install_system_packages([])
         install_python_packages("dev")
         outcomes = [succeeds(PROGRAMS / program, *flags) for program, *flags in LINTS]
+        outcomes.append(lint_workflows())
         sys.exit(0 if all(outcomes) else 1)
     else:
         install_system_packages(packages_to_measure() if command in MEASURING else [])

@@ -38,7 +38,7 @@ def counts(summary, stages, mode="baseline"):
     return {summary["latency_path"][mode][stage]["count"] for stage in stages}
 
 
-@pytest.mark.parametrize("backend", ["d3d12", "vulkan"])
+@pytest.mark.parametrize("backend", ["d3d12", pytest.param("vulkan", marks=pytest.mark.vulkan)])
 def test_a_whole_run_with_a_window_and_no_presentmon(tmp_path, backend):
     absent = "--presentmon", tmp_path / "absent.exe"
     run = Measured(tmp_path, "--backend", backend, "--blocks", 1, "--signals", SIGNALS, *absent)
@@ -169,6 +169,7 @@ def test_the_self_test_passes():
     assert passed == {*INJECTABLE, "order of marks", "GPU clock"}
 
 
+@pytest.mark.vulkan
 def test_doctor_lists_both_apis():
     found = framepath_json("doctor")
     assert {adapter["backend"] for adapter in found["adapters"]} == {"d3d12", "vulkan"}
