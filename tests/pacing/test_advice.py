@@ -68,6 +68,7 @@ def test_the_command_ends_on_one_answer_in_every_form(machine, tmp_path):
     chosen = answer["recommended"]
     assert (chosen["fps_cap"], chosen["frames_in_flight"]) == (116, 2)
     assert answer["best"] == answer["ranking"][:1] == [chosen["side"]]
+    assert [each["advice"]["kind"] for each in answer["sides"] if each["name"] == chosen["side"]] == ["keep"]
     assert (len(machine.jobs), answer["kind"], answer["with_v_sync"]) == (2, "experiment", None)
     assert (folder / "pacing.png").read_bytes().startswith(b"\x89PNG")
 

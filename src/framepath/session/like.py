@@ -43,7 +43,7 @@ def read_model(source: PathLike | Result | GameModel) -> GameModel:
     figures, all_ms = describe_capture(result).capture, counted_ms(result, "gpu_busy")
     times_ms = present(all_ms)
     if not len(times_ms):
-        logger = "MangoHud logs" if result.capture.log_format == "mangohud" else "It has"
+        logger = "MangoHud logs" if result.capture.log_format == "mangohud" else "It says"
         raise FramepathError(
             f"{shown} can't give GPU times. {logger} how long each frame took, and not how much of that the "
             f"GPU worked. {WHO_LOGS_GPU_TIMES} Or leave out --like, and give --gpu-ms: 1000 divided by the "

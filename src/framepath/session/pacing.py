@@ -8,6 +8,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 from msgspec.structs import replace
 
+from framepath.analysis.pacing.choice import KEPT_FPS_SHARE
 from framepath.analysis.pacing.summary import RATE, TO_THE_GPU, TO_THE_SCREEN, V_SYNC
 from framepath.errors import UsageError
 from framepath.events import Tell, tell_nobody
@@ -112,6 +113,8 @@ def plan_pacing(options: Options, duration: str | float | None = None, tell: Tel
         sides={name: {"options": its_options} for name, its_options in sides.items()},
         options={"signals": int(visit_s * SIGNALS_PER_S)} | common,
         duration=seconds,
+        # So that each side's own advice calls the same loss of frames small as the recommendation does.
+        threshold=f"{1 - KEPT_FPS_SHARE:.0%}",
     )
     return replace(plan, metrics=[(TO_THE_SCREEN if window.status == "ok" else TO_THE_GPU).key, RATE.key])
 
