@@ -232,6 +232,14 @@ def test_no_copy_is_submitted_twice_running_even_to_one_back_buffer(window, gpu)
     assert np.diff(submitted).all() and set(submitted) == set(gpu.commands.chain.copy_lists[0])
 
 
+def test_a_rebuilt_swap_chain_takes_another_of_the_modes_on_offer(window, gpu):
+    assert gpu.attach(window, "auto") == gpu.offered_modes[0]
+    assert gpu.commands.chain.sync_interval == 0
+    gpu.present_mode = "fifo"
+    gpu.rebuild_chain()
+    assert gpu.commands.chain.sync_interval == 1
+
+
 def test_without_tearing_auto_is_mailbox_and_immediate_is_refused(monkeypatch):
     monkeypatch.setattr(swapchain, "allows_tearing", lambda: False)
     assert swapchain.choose_present_mode("auto") == "mailbox"
