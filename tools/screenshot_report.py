@@ -1,4 +1,4 @@
-"""Makes the README's picture: the top of a result's HTML report. It needs `chromium` on the PATH."""
+"""Makes the manual's picture: the top of a result's HTML report. It needs `chromium` on the PATH."""
 
 import argparse
 import os

@@ -13,7 +13,7 @@ OPENING = """\
 
 # Warnings
 
-A warning says what was found, the likely cause and what to do. In [the JSON](format.md#warnings) it has one
+A warning says what was found, the likely cause and what to do. In [the JSON](json.md#warnings) it has one
 of these codes. A comparison or an experiment gives its runs' warnings too. The gravest severity sets the
 answer's trust line.
 

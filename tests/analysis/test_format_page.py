@@ -40,29 +40,29 @@ def test_the_file():
     tables = rows("format.md", "Series", column=1)
     for table, columns in (LATENCY_TABLES | PERFORMANCE_TABLES).items():
         assert unlisted(columns, tables[table]) == set(), table
-    assert unlisted(CAPTURE_SERIES, names(section("format.md", "A capture"))) == set()
+    assert unlisted(CAPTURE_SERIES, names(section("json.md", "A capture"))) == set()
     assert all(fact in section("format.md", "The file") for fact in (*SCHEMA, f"0x{APPLICATION_ID:X}"))
 
 
 def test_the_summary():
-    summary, table = summarize(make_result()), rows("format.md", "`show --json`")
+    summary, table = summarize(make_result()), rows("json.md", "`show --json`")
     assert set(summary) == set(table)
     for key in "calibration", "clock", "performance", "score":
         assert unlisted(summary[key], table[key]) == set(), key
     assert unlisted(summary["blocks"][0], table["blocks"]) == set()
-    assert unlisted(summary["performance"]["gpu"], names(section("format.md", "A distribution"))) == set()
-    tails = rows("format.md", "Tails")
+    assert unlisted(summary["performance"]["gpu"], names(section("json.md", "A distribution"))) == set()
+    tails = rows("json.md", "Tails")
     assert unlisted(summary["tails"]["loaded"], {*tails, *tails["count"]}) == set()
 
 
 def test_the_spread():
-    spread, table = summarize([make_result()]), rows("format.md", "A folder of repeats")
+    spread, table = summarize([make_result()]), rows("json.md", "A folder of repeats")
     assert set(spread) == set(table)
     assert unlisted(spread["figures"]["performance.gpu.p50"], table["figures"]) == set()
 
 
 def test_the_comparison():
-    comparison, table = compare(make_result(), make_result(seed=1)), rows("comparing.md", "JSON")
+    comparison, table = compare(make_result(), make_result(seed=1)), rows("json.md", "`compare --json`")
     assert set(comparison) == set(table)
     for key in "a", "gate":
         assert unlisted(comparison[key], table[key]) == set(), key
@@ -71,4 +71,4 @@ def test_the_comparison():
 
 
 def test_the_experiment(machine):
-    assert set(experiment(sides=["a", "b"], rounds=2)) == set(rows("statistics.md", "`experiment --json`"))
+    assert set(experiment(sides=["a", "b"], rounds=2)) == set(rows("json.md", "`experiment --json`"))

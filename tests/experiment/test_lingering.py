@@ -117,7 +117,7 @@ def test_an_injected_delay_is_no_doubt_where_it_is_what_is_varied():
     [("0", 0), ("3", 1), ("4 0", 0), ("4 3", 1), ("4 4", 125), ("1", 128), ("4 130", 128)],
 )
 def test_the_bisect_script_measures_an_undecided_commit_again_for_longer(tmp_path, exits, verdict):
-    page = (Path(__file__).parents[2] / "docs" / "start-developer.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "gate.md").read_text(encoding="utf-8")
     (script,) = [text for text in re.findall(r"#!/bin/sh\n(.*?)```", page, re.DOTALL) if "125" in text]
     stand_ins = f"""ninja() {{ :; }}
     framepath() {{ echo "$@" >> calls; return $(echo {exits} | cut -d' ' -f$(wc -l < calls)); }}\n"""

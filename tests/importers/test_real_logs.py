@@ -1,4 +1,4 @@
-"""Other people's logs, which the project doesn't hold. docs/captures.md says how to run these."""
+"""Other people's logs, which the project doesn't hold. docs/developing.md says how to run these."""
 
 import csv
 import os

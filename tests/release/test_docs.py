@@ -76,7 +76,7 @@ def test_commands_that_are_too_long_to_run_have_real_flags():
     ("build", "gate", "expected"), [(0, 0, 0), (0, 3, 1), (0, 4, 125), (0, 1, 128), (1, 0, 125)]
 )
 def test_the_bisect_script_gives_git_its_codes(tmp_path, build, gate, expected):
-    ((_, script),) = blocks(CHECKOUT / "docs" / "start-developer.md", "bash")
+    ((_, script),) = blocks(CHECKOUT / "docs" / "gate.md", "bash")
     env = with_programs(tmp_path / "bin", ninja=f"exit {build}", framepath=f"exit {gate}")
     assert subprocess.run(["sh", "-c", script], env=env).returncode == expected
 

@@ -1,4 +1,4 @@
-"""Other people's traces, which the project doesn't hold. docs/causes.md says how to run these."""
+"""Other people's traces, which the project doesn't hold. docs/developing.md says how to run these."""
 
 import json
 import lzma

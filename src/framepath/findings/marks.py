@@ -16,7 +16,7 @@ def _coarse_clock(uncertainty_ms: float, cause: str, next_step: str) -> Wording:
 
 @warning(Severity.NOTE, rank=4)
 def clock_bracketed(uncertainty_ms: float, offset_ms: float | None) -> Wording:
-    """The driver's clock calibration is absent or wrong, so [a coarser method](clocks.md#the-gpus-clock)
+    """The driver's clock calibration is absent or wrong, so [a coarser method](method.md#the-gpus-clock)
     was used. Spans between a CPU mark and a GPU mark are less exact."""
     fault = "absent or gave impossible times"
     if offset_ms is not None:
