@@ -116,10 +116,12 @@ def test_an_upload_becomes_a_result_or_nothing(app):
     plan = b'[[side]]\nname = "a"\nrun = "echo a"\n[[side]]\nname = "b"\n'
     log = (Path(__file__).parents[1] / "fixtures/logs/long-frames.csv").read_bytes()
     names = ["plan.toml", "../plan.toml ", "plan.framepath", "app.json", "..", "NUL.csv", "x" * 400]
-    assert app.upload(dict.fromkeys(names, plan) | {"../../game.csv": log}).status == 303
+    grid = app.upload(dict.fromkeys(names, plan) | {"../../game.csv": log}).headers["location"]
+    said = app.request("GET", app.root + grid).text
+    assert app.post("keep", drop=grid.partition("=")[2], file=0, game="../..", label="game").status == 303
     made = [path for path in set(app.library.parent.rglob("*")) - before if path.is_file()]
-    assert [(path.parent, load(path).label) for path in made] == [(app.library / "added", "game")]
-    said = app.get("library").text
+    [result] = [path for path in made if path.name != "index.json"]
+    assert result.parents[2] == app.library / "added" and load(result).label == "game"
     assert said.count('role="alert"') == 6 and "never taken from a page" in said
 
 

@@ -1,8 +1,10 @@
 """The library, in Chromium, on the real server."""
 
 import json
+import re
 import shutil
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from framepath.results.writer import save
 from support.app import Served
 from support.browsing import assert_accessible, assert_fits
 from support.command import framepath_json
+from support.library import click, click_twice, names, restart, row
 from support.synthetic import make_result
 
 pytestmark = pytest.mark.linux
@@ -25,11 +28,6 @@ pytestmark = pytest.mark.linux
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STRANGE = '"><img src=x onerror=alert(1)>{{7*7}}\u202e'
 SHOWN = r'"><img src=x onerror=alert(1)>{{7*7}}\u202e'
-DROP = """files => {
-  const dataTransfer = new DataTransfer();
-  for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
-  document.querySelector("h1").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
 
 
 def result(day, label, extra_ms=0.0, **facts):
@@ -63,19 +61,6 @@ def tab(tabs, served, library):
     page = tabs.new_page()
     page.goto(f"{served.address}library")
     return page
-
-
-def names(tab):
-    return tab.locator(".entry .name > :first-child").all_inner_texts()
-
-
-def row(tab, name):
-    return tab.locator(".entry", has=tab.get_by_text(name, exact=True)).first
-
-
-def click(tab, name, role="button"):
-    with tab.expect_navigation():
-        tab.get_by_role(role, name=name, exact=True).click()
 
 
 def test_an_entry_has_its_date_figures_and_trust_and_a_damaged_one_its_reason(tab, library):
@@ -138,13 +123,92 @@ def test_ticked_repeats_form_sides_and_the_report_is_saved_in_three_forms(tab, s
     click(tab, "Library", "link")
 
 
-def test_unlike_runs_under_one_name_are_not_pooled(tab, library):
+def test_unlike_runs_under_one_name_are_sides_that_say_what_differs(tab, library):
     save(result(7, "old", driver="560"), library / "7.framepath")
     tab.reload()
     row(tab, "old").get_by_text("Tick all 4").click()
+    click(tab, "Average them")
+    assert "old (driver 560)" in tab.locator("#answer").inner_text()
+    click(tab, "Reference and title", "link")
+    assert tab.locator("fieldset label").all_inner_texts() == ["old (driver 550)", "old (driver 560)"]
+
+
+def test_two_results_of_one_name_are_compared_and_swapped_and_titled(tab):
+    for box in tab.get_by_role("checkbox").all()[:2]:
+        box.check()
     click(tab, "Compare")
-    assert "550 / 560" in tab.get_by_role("alert").inner_text()
-    assert "a name of its own" in tab.get_by_role("alert").inner_text()
+    click(tab, "Swap the sides", "link")
+    click(tab, "Reference and title", "link")
+    assert tab.locator("fieldset label").all_inner_texts() == ["new (2)", "new (1)"]
+    tab.get_by_label("new (1)").check()
+    tab.get_by_label("Title").fill("<My> review")
+    click(tab, "Show the report")
+    assert tab.locator("h1").inner_text() == "<My> review"
+    assert "reference=new+%282%29" in tab.get_by_text("Swap the sides").get_attribute("href")
+    with tab.expect_download() as download:
+        tab.get_by_text("Save the Markdown").click()
+    assert "review" in download.value.path().read_text().splitlines()[0]
+
+
+def test_the_list_is_searched_sorted_and_grouped_and_says_whose_pc(tab, library):
+    save(result(7, "old", driver="550"), library / "added/Sam/twin.framepath")
+    save(result(8, "copied in", cpu="Another"), library / "repeats/run.framepath")
+    save(replace(result(9, "mine"), started_by="app"), library / "9.framepath")
+    (library / "added/This PC/Doom").mkdir(parents=True)
+    shutil.copy(FIXTURES / "1.1.0-capture.framepath", library / "added/This PC/Doom")
+    tab.reload()
+
+    def choose(label, option):
+        with tab.expect_navigation():
+            tab.get_by_label(label).select_option(label=option)
+
+    whose = [text.split(":")[0] for text in tab.locator(".entry .whose").all_inner_texts()]
+    assert Counter(whose) == {"This PC": 8, "Sam": 1, "Another PC": 1}
+    choose("Group by", "Game")
+    assert tab.locator(".group h2").all_inner_texts() == ["Doom", "Not a game"]
+    tab.get_by_text("Tick it").click()
+    row(tab, "mine").get_by_role("checkbox").check()
+    tab.get_by_text("is a game's log. Tick only one kind.").wait_for()
+    assert tab.locator("#compare").is_disabled()
+    choose("Sort by", "Oldest")
+    assert names(tab)[1:4] == ["old"] * 3
+    choose("Group by", "PC")
+    tab.get_by_role("searchbox").fill("OLD")
+    click(tab, "Search")
+    assert [text.split(":")[0] for text in tab.locator(".group h2").all_inner_texts()] == ["This PC", "Sam"]
+    row(tab, "old").get_by_text("Tick all 4").click()
+    click(tab, "Compare")
+    click(tab, "Reference and title", "link")
+    assert tab.locator("fieldset label").all_inner_texts() == ["old (This PC)", "old (Sam)"]
+
+
+def test_renaming_to_a_name_in_use_asks_first_and_is_undone_after_a_restart(tab, served):
+    row(tab, "new").get_by_text("Tick all 3").click()
+    click(tab, "Rename")
+    tab.get_by_label("New name").fill("old")
+    click(tab, "Rename")
+    assert "in use, by 3 other results" in tab.get_by_role("alert").inner_text()
+    assert load(served.library / "6.framepath").label == "new"
+    click_twice(tab, "Rename anyway")
+    assert names(tab) == ["old"] * 6
+    restart(tab, served)
+    tab.get_by_text("Renamed results").click()
+    assert "new became old" in tab.locator(".deletion").inner_text()
+    click_twice(tab, "Change back")
+    assert names(tab) == ["new"] * 3 + ["old"] * 3 and not tab.get_by_role("alert").count()
+
+
+def test_a_deletion_is_sent_once_and_back_ticks_nothing(tab):
+    row(tab, "new").get_by_text("Tick all 3").click()
+    click_twice(tab, "Delete")
+    assert tab.locator(".message span").all_inner_texts() == ["Deleted 3 results."]
+    tab.go_back()
+    tab.reload()
+    assert names(tab) == ["old"] * 3 and not tab.locator(":checked[name=entry]").count()
+    tab.get_by_text("Deleted results").click()
+    assert re.fullmatch(
+        r"new \(3 results\)\s+Deleted on \d+ \w+ \d{4}, [\d:]+", tab.locator(".deletion span").inner_text()
+    )
 
 
 def stored(path):
@@ -207,27 +271,6 @@ def test_a_deletion_is_undone_at_once_or_later_until_it_is_made_final(tab, libra
     tab.once("dialog", lambda dialog: dialog.accept())
     click(tab, "Delete these for good")
     assert len(list(library.rglob("*.framepath"))) == 4
-
-
-def test_dropped_logs_and_chosen_results_are_added(tab, library):
-    logs = [FIXTURES / "logs" / name for name in ("capframex-linux.csv", "capframex-linux.json")]
-    with tab.expect_navigation():
-        tab.evaluate(DROP, [*([log.name, log.read_text()] for log in logs), ["<b>notes.txt", "hello"]])
-    assert "Added 1 result." in tab.get_by_role("status").first.inner_text()
-    assert tab.get_by_role("alert").inner_text().startswith("_b_notes.txt")
-    [added] = (library / "added").iterdir()
-    assert load(added).capture.application in row(tab, "capframex-linux").inner_text()
-
-    def choose():
-        with tab.expect_file_chooser() as chooser:
-            tab.get_by_label("Files").press("Space")
-        with tab.expect_navigation():
-            chooser.value.set_files(FIXTURES / "format-1.framepath")
-
-    choose()
-    assert len(names(tab)) == 8
-    choose()
-    assert len(names(tab)) == 8 and "in the library already" in tab.get_by_role("alert").inner_text()
 
 
 def test_a_result_is_analysed_once_even_across_starts(library, tmp_path, monkeypatch):

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from framepath import actions
 from framepath.actions import Action
+from framepath.app.links import link
 from framepath.errors import FramepathError
+
+TRIM, ARRANGE = "Trim", "Reference and title"
 
 
 class Button(NamedTuple):
@@ -24,8 +27,16 @@ def button_for(action: Action | None, keys: Sequence[str] = ()) -> Button | None
             return Button("Test a change", "tests")
         case actions.Doctor():
             return Button("See what this PC lacks", "./#found")
+        case actions.Trim() if keys:
+            return Button(TRIM, link("trim", entry=keys))
+        case actions.ChooseStream() if keys:
+            return Button("Say which is the game", link("trim", entry=keys) + "#program")
+        case actions.ChooseReference() if keys:
+            return Button(ARRANGE, link("arrange", entry=keys))
+        case actions.KeepApart() if keys:
+            return Button("Compare them one by one", link("report", entry=keys, apart="true"))
         case actions.Compare() | actions.KeepApart():
-            return Button("Go to the library", "library")
+            return Button("Compare in the library", link("library", entry=keys or None))
     return None
 
 

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from framepath.analysis.history.summary import describe_history
 from framepath.app.entry import Entry
-from framepath.app.library import ADDED
 from framepath.app.links import link
 from framepath.reports.page import Page
 from framepath.reports.subject import Subject
@@ -17,7 +16,7 @@ TITLE = "This PC over time"
 
 def own_runs(entries: Sequence[Entry], cpu: str | None = None) -> list[Entry]:
     """In the order given. A result names no PC, so this one is known by its processor."""
-    runs = [entry for entry in entries if entry.kind == "run" and not entry.key.startswith(f"{ADDED}/")]
+    runs = [entry for entry in entries if entry.kind == "run" and not entry.owner]
     # The app's own runs are the surest sign of which processor that is.
     likeliest = sorted(runs, key=lambda entry: not entry.by_app)
     cpu = cpu or next((entry.facts.get("system.cpu") for entry in likeliest), None)

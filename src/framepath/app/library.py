@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import quote
 
 import msgspec
 
 from framepath.app.entry import Entry, read_entry
+from framepath.app.places import ADDED, game_of, owner_and_game
 from framepath.errors import FramepathError, UsageError
 from framepath.output import replacing
 from framepath.reports.text import printable
@@ -23,9 +24,7 @@ from framepath.results.file import SUFFIX
 from framepath.session.result_folder import is_our_experiment
 from framepath.version import __version__
 
-ADDED = "added"
-"""The subfolder of what was dropped on the page, which may be from anyone's PC."""
-MAX_DEPTH = 3
+MAX_DEPTH = 4
 MAX_NAME_CHARACTERS = 100
 MAX_STEM_CHARACTERS = 40
 GONE = "That is no longer in the library. It may have been moved or deleted."
@@ -33,8 +32,9 @@ LINKED = "It is, or holds, a link that leads out of the library. Copy what the l
 
 
 class Index(msgspec.Struct):
-    version: str = __version__
-    entries: dict[str, Entry] = {}
+    version: str
+    fields: tuple[str, ...]
+    entries: dict[str, Entry]
 
 
 class Library:
@@ -43,7 +43,8 @@ class Library:
         self.known: dict[str, Entry] = {}
         with suppress(OSError, msgspec.DecodeError):
             index = msgspec.json.decode(index_path.read_bytes(), type=Index)
-            self.known = index.entries if index.version == __version__ else {}
+            if (index.version, index.fields) == (__version__, Entry.__struct_fields__):
+                self.known = index.entries
 
     def key_of(self, path: Path) -> str:
         """ASCII, whatever bytes the name holds."""
@@ -82,11 +83,20 @@ class Library:
             with suppress(FileNotFoundError):
                 entries[key] = self._entry(key, path)
         if entries != self.known:
-            self.known = entries
-            # Without the index, the next start is only slower.
-            with suppress(FramepathError), replacing(self.index_path) as partial:
-                partial.write_bytes(msgspec.json.encode(Index(entries=entries)))
+            self._remember(entries)
         return sorted(entries.values(), key=lambda entry: (entry.created_s, entry.key), reverse=True)
+
+    def forget(self, paths: Sequence[Path]) -> None:
+        """For files that we changed, and that kept their time."""
+        keys = set(map(self.key_of, paths))
+        if keys & self.known.keys():
+            self._remember({key: entry for key, entry in self.known.items() if key not in keys})
+
+    def _remember(self, entries: dict[str, Entry]) -> None:
+        self.known = entries
+        # Without the index, the next start is only slower.
+        with suppress(FramepathError), replacing(self.index_path) as partial:
+            partial.write_bytes(msgspec.json.encode(Index(__version__, Entry.__struct_fields__, entries)))
 
     def entry(self, path: Path) -> Entry:
         return self._entry(self.key_of(path), path)
@@ -107,16 +117,27 @@ class Library:
         else:
             entry = Entry(key=key, stamp=stamp, kind="damaged", name=name, created_s=modified_s, text=LINKED)
         entry.name, entry.text = printable(entry.name), printable(entry.text)
+        owner, game = owner_and_game(path.parent.relative_to(self.folder))
+        entry.owner, entry.file_name = printable(owner), printable(path.stem)
+        entry.game = printable(game or game_of(entry.application)) if entry.kind == "game" else ""
         return entry
 
-    def new_path(self, name: str, suffix: str = "", *, added: bool = False) -> Path:
+    def new_path(self, name: str, suffix: str = "", place: PurePath | str = "") -> Path:
         """It begins with the date, so it sorts well and is never a name that Windows reserves."""
-        folder = self.folder / ADDED if added else self.folder
-        if not Path(os.path.realpath(folder)).is_relative_to(self.folder):
-            raise FramepathError(f"{folder} is a link that leads out of the library. Remove it.")
-        stem = f"{datetime.now():%Y-%m-%d}-{slug(name)}"
+        return self.free_path(self.folder / place, f"{datetime.now():%Y-%m-%d}-{slug(name)}", suffix)
+
+    def free_path(self, folder: Path, stem: str, suffix: str) -> Path:
+        if Path(os.path.realpath(folder)) != folder:
+            raise FramepathError(f"{folder} is behind a link that leads elsewhere. Remove it.")
         names = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
         return next(path for each in names if not os.path.lexists(path := folder / f"{each}{suffix}"))
+
+    def hidden(self, name: str) -> Path:
+        """One of the app's own files or folders in the library."""
+        path = self.folder / name
+        if Path(os.path.realpath(path)) != path:
+            raise FramepathError(f"{path} is a link, and results must stay in the library. Remove it.")
+        return path
 
 
 def slug(name: str) -> str:

@@ -15,7 +15,7 @@ from framepath.app.actions import error_text
 from framepath.app.adding import MAX_FILES
 from framepath.app.context import App
 from framepath.app.once import Outcome, sending_of
-from framepath.app.pages import home, library, progress, reports, tests
+from framepath.app.pages import adding, home, library, progress, reports, tests, trimming
 from framepath.app.pages.common import Fields, go, page
 from framepath.app.runner import Note
 from framepath.errors import FramepathError
@@ -34,7 +34,15 @@ PAGES: dict[tuple[str, str], Page] = {
     ("POST", "menu"): home.add_to_menu,
     ("POST", "close"): home.close,
     ("GET", "library"): library.listing,
-    ("POST", "add"): library.add,
+    ("GET", "ticked"): library.explain_ticks,
+    ("POST", "add"): adding.add,
+    ("GET", "grid"): adding.show_grid,
+    ("POST", "keep"): adding.keep,
+    ("POST", "discard"): adding.discard,
+    ("GET", "trim"): trimming.show,
+    ("POST", "trim"): trimming.trim,
+    ("POST", "program"): trimming.choose_program,
+    ("GET", "arrange"): reports.arrange,
     ("GET", "rename"): library.ask_for_name,
     ("POST", "rename"): library.rename,
     ("POST", "delete"): library.delete,
@@ -58,6 +66,8 @@ STATIC = {
     "bar.css": ("framepath.app", "templates", "text/css"),
     "app.css": ("framepath.app", "static", "text/css"),
     "app.js": ("framepath.app", "static", "text/javascript"),
+    "library.css": ("framepath.app", "static", "text/css"),
+    "library.js": ("framepath.app", "static", "text/javascript"),
     "icon.svg": ("framepath.app", "static", "image/svg+xml"),
 }
 

@@ -5,16 +5,21 @@ Only what we wrote is moved or deleted: an experiment's folder may hold the user
 
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from framepath.app.library import Library, results_within
+from framepath.app.places import ADDED
 from framepath.app.trials import RECIPE_NAME
 from framepath.errors import FramepathError, UsageError
-from framepath.results.experiment import is_experiment
+from framepath.results.experiment import is_experiment, read_record
 from framepath.results.file import SUFFIX
+from framepath.results.marks import NS_PER_S
+from framepath.results.reader import load
 from framepath.results.replaced import move
 from framepath.session.result_folder import experiment_files, remove_emptied
 
@@ -28,12 +33,24 @@ class Deletion(NamedTuple):
     folder: Path
     paths: list[Path]
 
+    @property
+    def names(self) -> Counter[str]:
+        return Counter(map(_name, sorted(self.paths)))
 
-def _trash(library: Library) -> Path:
-    folder = library.folder / TRASH
-    if Path(os.path.realpath(folder)) != folder:
-        raise FramepathError(f"{folder} is a link, and deleted results must stay in the library. Remove it.")
-    return folder
+    @property
+    def at_s(self) -> float:
+        return int(self.key) / NS_PER_S
+
+
+@cache
+def _name(path: Path) -> str:
+    """A deleted file never changes."""
+    label = ""
+    with suppress(FramepathError, OSError):
+        if not path.is_symlink():
+            label = (read_record(path) if path.is_dir() else load(path)).label.strip()
+    repeat = path.is_file() and not path.parent.name.isdecimal() and path.parent.name != ADDED
+    return label or (path.parent.name if repeat else path.name.removesuffix(SUFFIX))
 
 
 def _own_files(entry: Path) -> list[Path]:
@@ -52,7 +69,7 @@ def _move(entry: Path, target: Path, root: Path) -> None:
 
 def delete(library: Library, paths: Sequence[Path]) -> str:
     """Gives the key that takes it back."""
-    folder = _trash(library) / str(time.time_ns())
+    folder = library.hidden(TRASH) / str(time.time_ns())
     for path in paths:
         _move(path, folder / path.relative_to(library.folder), library.folder)
     return folder.name
@@ -78,13 +95,16 @@ def restore(library: Library, key: str) -> int:
         target = library.folder / path.relative_to(deletion.folder)
         places = [target / own.relative_to(path) for own in _own_files(path)]
         if target.is_file() or any(os.path.lexists(each) or each.resolve() != each for each in places):
-            target = library.new_path(path.stem, "" if is_experiment(path) else SUFFIX)
-        _move(path, target, _trash(library))
+            # Its folder says whose it is.
+            place = target.parent.relative_to(library.folder)
+            place = place if place.parts[:1] == (ADDED,) else Path()
+            target = library.new_path(path.stem, "" if is_experiment(path) else SUFFIX, place)
+        _move(path, target, library.hidden(TRASH))
     return len(deletion.paths)
 
 
 def empty(library: Library) -> None:
-    root = _trash(library)
+    root = library.hidden(TRASH)
     for deletion in deletions(library):
         files = [path for entry in deletion.paths for path in _own_files(entry)]
         for path in files:

@@ -54,14 +54,18 @@ def report(
         raise UsageError("A history is one folder, and has no reference. Give that folder alone.")
     if metrics and subject.results:
         subject.page = with_figures(subject.page, subject.results, metrics)
-    if title and title.strip():
-        subject.page = replace(
-            subject.page, title=title, title_leads=True, names=[*subject.page.names, title]
-        )
+    entitle(subject, title)
     content = render(subject, suffix)
     with replacing_recoverably(path, progress) as partial:
         partial.write_bytes(content)
     return path
+
+
+def entitle(subject: Subject, title: str | None) -> None:
+    if title and title.strip():
+        subject.page = replace(
+            subject.page, title=title, title_leads=True, names=[*subject.page.names, title]
+        )
 
 
 def render(subject: Subject, suffix: str) -> bytes:

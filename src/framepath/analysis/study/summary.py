@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -26,7 +27,11 @@ from framepath.findings import study as found
 from framepath.findings.comparison import reference_assumed
 from framepath.results.order import recorded_order
 from framepath.results.reader import load, result_paths
+from framepath.results.records import Result
 from framepath.results.study import StudyFolders
+
+Cells: TypeAlias = Mapping[str, Mapping[str, Path | list[Result]]]
+"""The passes, or their folder, by game and setting."""
 
 
 @dataclass
@@ -78,7 +83,16 @@ def describe_study(
     folders: StudyFolders, *, reference: str | None = None, metrics: Sequence[str] = (), threshold: str = "2%"
 ) -> Study:
     """One game's frames are held at a time."""
-    limit, cells = parse_threshold(threshold), _respelled(folders.cells)
+    study = describe_cells(folders.cells, reference=reference, metrics=metrics, threshold=threshold)
+    if folders.loose:
+        study.warnings.append(found.results_outside_grid(folders.loose))
+    return study
+
+
+def describe_cells(
+    given: Cells, *, reference: str | None = None, metrics: Sequence[str] = (), threshold: str = "2%"
+) -> Study:
+    limit, cells = parse_threshold(threshold), _respelled(given)
     metrics = [metrics] if isinstance(metrics, str) else metrics
     counts = Counter(setting for own in cells.values() for setting in own)
     chosen = _earliest(cells) if reference is None else reference
@@ -98,8 +112,6 @@ def describe_study(
         warnings.append(found.settings_left_out(left_out))
     if chosen is None and len(settings) > 1:
         warnings.append(reference_assumed(first))
-    if folders.loose:
-        warnings.append(found.results_outside_grid(folders.loose))
     leading = shared[0].figures[0].key if shared else ""
     sizes = {name: own[leading].ratio for name, own in overall.items() if leading in own}
     settings[1:] = sorted(settings[1:], key=lambda name: sizes.get(name, math.inf))
@@ -107,7 +119,7 @@ def describe_study(
     return Study(first, settings, games, shared, overall, warnings, len(metrics))
 
 
-def _respelled(cells: Mapping[str, Mapping[str, Path]]) -> dict[str, dict[str, Path]]:
+def _respelled(cells: Cells) -> Cells:
     """One game's High is another's high, unless some game has both."""
     spellings: dict[str, str] = {}
     respelled = {
@@ -118,12 +130,14 @@ def _respelled(cells: Mapping[str, Mapping[str, Path]]) -> dict[str, dict[str, P
     return {game: dict(own) for game, own in cells.items()} if lost else respelled
 
 
-def _earliest(cells: Mapping[str, Mapping[str, Path]]) -> str | None:
+def _earliest(cells: Cells) -> str | None:
     """The setting that was recorded first in every game that has several, if the times show one."""
     firsts = set()
     for own in cells.values():
         if len(own) > 1:
-            order = recorded_order([load(result_paths(folder)[0]) for folder in own.values()])
+            order = recorded_order(
+                [load(result_paths(runs)[0]) if isinstance(runs, Path) else runs[0] for runs in own.values()]
+            )
             if order is None:
                 return None
             firsts.add(list(own)[order[0]])
@@ -140,7 +154,9 @@ def _reference(counts: Counter[str], asked: str | None) -> str:
     return names[find_reference(asked, [[name] for name in names])]
 
 
-def _game(name: str, folders: Mapping[str, Path], metrics: Sequence[str], limit: Threshold) -> StudyGame:
+def _game(
+    name: str, folders: Mapping[str, Path | list[Result]], metrics: Sequence[str], limit: Threshold
+) -> StudyGame:
     raise_if_cancelled()
     sides = load_sides(list(folders.values()))
     for side, setting in zip(sides, folders, strict=True):

@@ -2,63 +2,91 @@
 
 from collections import Counter
 
-from starlette.datastructures import UploadFile
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 
-from framepath.app import adding, trash, trials
+from framepath.app import adding, renaming, trash, trials
 from framepath.app.context import App
+from framepath.app.entry import date_text
 from framepath.app.guard import MAX_UPLOAD_BYTES
 from framepath.app.history import history_page
 from framepath.app.library import checked_name
-from framepath.app.pages.common import Fields, go, page, text, texts
+from framepath.app.links import link
+from framepath.app.listing import View, groups_of
+from framepath.app.pages.common import Fields, go, page, read_form, text, texts
 from framepath.app.runner import Note
+from framepath.app.selection import in_words, problem_with
 from framepath.errors import UsageError
 from framepath.reports.pages.names import counted
-from framepath.results.relabel import relabel
 
 
-def listing(app: App, _fields: Fields) -> Response:
-    entries = app.library.entries()
+def listing(app: App, fields: Fields) -> Response:
+    entries, view = app.library.entries(), read_form(fields, View)
+    cpu = app.diagnosis.system.cpu if app.diagnosis else None
+    groups = groups_of(entries, view, cpu)
+    shown = [row.entry for rows in groups.values() for row in rows]
     return page(
         app,
         "library",
-        entries=entries,
-        repeats=Counter((entry.kind, entry.name) for entry in entries if entry.kind in ("run", "game")),
-        history=history_page(entries, app.diagnosis.system.cpu if app.diagnosis else None),
+        total=len(entries),
+        view=view,
+        groups=groups,
+        ticked=texts(fields, "entry"),
+        repeats=Counter((each.kind, each.game, each.name) for each in shown if each.kind in ("run", "game")),
+        history=history_page(entries, cpu),
         waiting=trials.unfinished(app.library),
+        drops=adding.waiting(app.library),
         deletions=trash.deletions(app.library),
+        renamings=renaming.renamings(app.library),
+        date_text=date_text,
         folder=str(app.library.folder),
         max_bytes=MAX_UPLOAD_BYTES,
         max_files=adding.MAX_FILES,
     )
 
 
-def add(app: App, fields: Fields) -> Response:
-    files = (file for file in fields.getlist("files") if isinstance(file, UploadFile))
-    uploads = [adding.Upload(file.filename, file.file) for file in files if file.filename]
-    if not uploads:
-        raise UsageError("No file was chosen. Choose a game's log, or a .framepath result.")
-    added = adding.add(app.library, uploads, checked_name(text(fields, "label")))
-    if added.paths:
-        app.notes.append(Note(f"Added {counted(len(added.paths), 'result')}."))
-    app.notes += [Note(reason, "bad") for reason in added.refusals]
-    return go("library")
+def explain_ticks(app: App, fields: Fields) -> Response:
+    """What the list says beside its buttons, before anything is sent."""
+    try:
+        paths = app.library.find(texts(fields, "entry"), to_read=False)
+    except UsageError as error:
+        return JSONResponse({"text": error.message, "refused": True})
+    entries = [app.library.entry(path) for path in paths]
+    problem = problem_with(entries)
+    comparable = len(entries) > 1 and not problem
+    return JSONResponse(
+        {
+            "text": problem or in_words(entries),
+            "refused": bool(problem),
+            "comparable": comparable,
+            "one_name": comparable and len({(each.name, each.owner) for each in entries}) == 1,
+        }
+    )
 
 
 def ask_for_name(app: App, fields: Fields) -> Response:
-    paths = app.library.find(texts(fields, "entry"))
-    return page(app, "rename", entries=[app.library.entry(path) for path in paths])
+    entries = [app.library.entry(path) for path in app.library.find(texts(fields, "entry"))]
+    name, game = text(fields, "label"), text(fields, "game")
+    return page(
+        app,
+        "rename",
+        entries=entries,
+        name=name,
+        game=game,
+        games=sorted({entry.game for entry in entries} - {""}),
+        namesakes=renaming.namesakes(app.library, entries, name, game),
+    )
 
 
 def rename(app: App, fields: Fields) -> Response:
-    paths = app.library.find(texts(fields, "entry"))
+    keys, game = texts(fields, "entry"), checked_name(text(fields, "game"))
+    paths = app.library.find(keys)
     if not (name := checked_name(text(fields, "label"))):
         raise UsageError("The name is empty. Type one.")
-    for path in paths:
-        relabel(path, name)
-        # Where a file system keeps coarse times, the file may look unchanged.
-        app.library.known.pop(app.library.key_of(path), None)
-    app.notes.append(Note(f"Renamed {counted(len(paths), 'result')} to {name}."))
+    entries = [app.library.entry(path) for path in paths]
+    if text(fields, "agreed") != name and renaming.namesakes(app.library, entries, name, game):
+        return go(link("rename", entry=keys, label=name, game=game or None))
+    key = renaming.rename(app.library, paths, name, game)
+    app.notes.append(Note(f"Renamed {counted(len(paths), 'result')} to {name}.", undo=key))
     return go("library")
 
 
@@ -70,8 +98,11 @@ def delete(app: App, fields: Fields) -> Response:
 
 
 def undo(app: App, fields: Fields) -> Response:
-    count = trash.restore(app.library, text(fields, "deletion"))
-    app.notes.append(Note(f"Put {counted(count, 'result')} back."))
+    if (key := text(fields, "deletion")).startswith(renaming.PREFIX):
+        said = f"Gave {counted(renaming.undo(app.library, key), 'result')} the old name back."
+    else:
+        said = f"Put {counted(trash.restore(app.library, key), 'result')} back."
+    app.notes.append(Note(said))
     return go("library")
 
 
