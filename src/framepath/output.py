@@ -23,7 +23,7 @@ _serial = itertools.count()
 
 
 def private_folder() -> Path:
-    """For what an experiment must remember, and must not put where it would be shared. It may be absent."""
+    """For what must be remembered, and must not be put where it would be shared. It may be absent."""
     import platformdirs
 
     given = os.environ.get(STATE_VARIABLE)

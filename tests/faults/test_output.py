@@ -37,7 +37,7 @@ def test_a_path_that_is_taken_or_unwritable_is_refused_before_measuring(old, nam
 def test_force_overwrites(machine, old):
     framepath("run", "-o", old, "--force", *baseline(1, 5), "--backend", "none")
     assert package.load(old).complete
-    assert set(old.parent.iterdir()) == {old, old.with_name(".replaced")}
+    assert set(old.parent.iterdir()) == {old}
 
 
 @pytest.mark.linux

@@ -1,6 +1,8 @@
 """--force, and the other ways in which a user's files could be lost."""
 
+import errno
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +31,7 @@ RESULT = Path(__file__).parents[1] / "fixtures" / "format-1.framepath"
 @pytest.fixture(autouse=True)
 def _in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FRAMEPATH_STATE_DIR", str(tmp_path / "state"))
 
 
 def contents(folder):
@@ -53,10 +56,32 @@ def test_what_force_replaces_is_kept_and_counted(first, then, count):
     assert "Replaced" not in framepath(*first, "--force").stderr
     before = contents(Path("out"))
     said = framepath(*first, *then, "--force").stderr
-    (kept,) = Path("out", ".replaced").iterdir()
+    assert not [name for name in contents(Path("out")) if name.startswith(".")]
+    (kept,) = Path("state", "replaced").absolute().iterdir()
     assert contents(kept) == before
     assert f"{count}. " in said
     assert f"kept in {kept}" in said
+
+
+def test_all_that_was_ever_replaced_is_counted_even_from_another_disk(monkeypatch):
+    def across_disks(*_):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "rename", across_disks)
+    for _ in range(3):
+        Path("a.md").write_bytes(bytes(500_000))
+        said = framepath("report", RESULT, "-o", "a.md", "--force").stderr
+    assert "now holds 1.5 MB" in said
+    assert list(contents(Path("state", "replaced")).values()) == [bytes(500_000)] * 3
+
+
+def test_force_works_for_a_user_with_no_folder_of_their_own(monkeypatch, tmp_path):
+    Path("state").touch()
+    Path("temp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+    Path("a.md").write_text("old")
+    assert f"kept in {tmp_path / 'temp'}" in framepath("report", RESULT, "-o", "a.md", "--force").stderr
+    assert list(contents(Path("temp")).values()) == [b"old"]
 
 
 def test_a_command_with_force_in_it_goes_on_like_any_other(machine):
@@ -81,7 +106,7 @@ def test_force_begins_again_where_it_is_added_or_the_machine_has_changed(machine
     machine.set_facts(driver="another")
     package.experiment(**plan, force=True)
     assert [len(result.blocks) for result in load_experiment("out").results["a"]] == [4]
-    assert len(list(Path("out", ".replaced").iterdir())) == 2
+    assert len(list(Path("state", "replaced").iterdir())) == 2
 
 
 def test_force_replaces_an_experiment_whose_record_is_cut_short():
