@@ -1,4 +1,4 @@
-"""Saves a run as it grows. No state of its file names a program that delayed nothing."""
+"""Saves a run as it grows. No state of its file names a bystander, or trusts an unchecked ScreenTime."""
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from framepath.results.writer import ResultWriter, save
 
 # Until the run ends its answer is unknown. A killed run keeps the names of those that took this long at once.
 LONG_SPAN_NS = 500_000
+UNCHECKED = "The run stopped before PresentMon could tell of lost events. Let a run finish."
 
 
 def without_bystanders(result: Result) -> Result:
@@ -19,6 +20,10 @@ def without_bystanders(result: Result) -> Result:
 
 def commit(writer: ResultWriter, result: Result, *, again_from: int | None = None) -> None:
     """Blocks that are already in the file may have given up their tables."""
+    shown = result.presentation
+    if shown.source == "presentmon" and shown.status == "ok" and not result.complete:
+        shown = replace(shown, status="unavailable", reason=UNCHECKED, presentmon_mode=None)
+        result = replace(result, presentation=shown)
     if not _is_traced(result):
         writer.commit(result, again_from=again_from)
         return
