@@ -15,7 +15,7 @@ from framepath.results.experiment import load_experiment
 from framepath.session.tuning import Tuning, plan_tuning, put_back, tune
 
 from support import needs
-from support.command import wait_until
+from support.command import framepath, wait_until
 from support.desktops import xvfb
 
 pytestmark = pytest.mark.linux
@@ -88,6 +88,22 @@ def test_an_environment_gets_a_fresh_launch_for_each_visit(launches, tmp_path):
     answer = experiment(output=tmp_path / "out", sides=sides, rounds=2, **QUICK)
     assert (fps_of(answer), len(launches()), answer["switching"]) == ([100, 50], 4, "run")
     assert b"hunter2" not in stored(tmp_path / "out") + str(answer).encode()
+
+
+@pytest.mark.parametrize("command", ["experiment", "record"])
+def test_a_secret_among_a_games_arguments_reaches_no_file_and_no_report(launches, tmp_path, command):
+    own = {
+        "experiment": ["--side", "a", "--side", "b", "--rounds", 2, "--settle", "0.05s", "--for", "1s"],
+        "record": ["--runs", 1, "--for", "1s"],
+    }
+    out, game = tmp_path / "out", ["true", "--token=hunter2", "/hunter2/save", "hunter2"]
+    said = framepath(command, "-o", out, *own[command], "--delay", "0s", "--silent", "--", *game).stdout
+    for form in "md", "html":
+        framepath("report", out, "-o", report := tmp_path / f"report.{form}")
+        said += report.read_text()
+    said += framepath("show", out, "--full").stdout + framepath("show", out, "--json").stdout
+    assert launches() and stored(out)
+    assert b"hunter2" not in stored(out) + said.encode()
 
 
 def test_a_game_that_exits_keeps_its_rounds_and_the_same_command_goes_on(launches, tmp_path):
