@@ -51,7 +51,7 @@ def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
     with pytest.raises(FramepathError, match=r'side b failed with status 1\. It said: "It broke."'):
         package.experiment(output="out", progress=break_it, **plan)
     record, _, rounds = load_experiment("out")
-    assert (record.complete, record.applied, rounds) == (False, "b", [0, 1])
+    assert (record.complete, record.applied, rounds) == (False, None, [0, 1])
     assert "status 1" in record.stop_reason
 
     Path("broken").unlink()
@@ -60,9 +60,8 @@ def test_a_failing_command_keeps_whole_rounds_and_the_same_command_resumes():
     with pytest.raises(UsageError, match="mended a command, go on with --append"):
         measure(**plan | {"sides": {"a": "exit 0", "b": "exit 0"}})
     said = measure(**plan)
-    assert "Setting b may still be applied" in said
     assert "last 2 of 4 rounds" in said
-    assert "is left applied" in said
+    assert "left on the reference's setting, a" in said
     record, results, rounds = load_experiment("out")
     assert (record.complete, record.stop_reason, rounds) == (True, None, [0, 1, 2, 3])
     assert [len(result.blocks) for result in results["a"]] == [2, 2]

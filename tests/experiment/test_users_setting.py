@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 import framepath as package
+from framepath.claims import Claim, writing
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice
 from framepath.results.experiment import read_record
-from framepath.session.claims import Claim, writing
 from framepath.session.experiment.plan import make_plan
 
 from support.command import framepath

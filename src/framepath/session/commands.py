@@ -17,10 +17,10 @@ import msgspec
 import psutil
 
 from framepath.actions import Experiment
+from framepath.claims import Claim
 from framepath.errors import CommandError, FramepathError
 from framepath.events import raise_if_cancelled
 from framepath.processes import NO_CONSOLE_WINDOW, PYTHON
-from framepath.session.claims import Claim
 from framepath.session.process_tree import Command, ProcessTree
 from framepath.session.tuning import TunedProcess
 
@@ -42,7 +42,7 @@ class CommandRunner:
         self.env: dict[str, str] = {}
         self.trees: dict[ProcessTree, str] = {}
         """Each with what a message calls it."""
-        self.restore_if_killed: dict[str, str | None] = {}
+        self.restore_if_killed: dict[str, object] = {}
         self.tuned: Sequence[TunedProcess] = ()
         self.guardian: subprocess.Popen[bytes] | None = None
 
@@ -58,11 +58,17 @@ class CommandRunner:
                     self.guardian.stdin.close()
                 _await_exit(self.guardian, self.timeout_s)
 
-    def if_killed(self, restore: str | None, folder: Path | None = None, saved: Path | None = None) -> None:
+    def if_killed(
+        self,
+        restore: str | None,
+        folder: Path | None = None,
+        saved: Path | None = None,
+        env: Mapping[str, str | None] = {},
+    ) -> None:
         """The guardian runs `restore`, notes in the experiment's folder that it did, and deletes `saved`."""
         paths = {"folder": folder, "saved": saved}
         self.restore_if_killed = {name: str(path.absolute()) for name, path in paths.items() if path}
-        self.restore_if_killed["restore"] = restore
+        self.restore_if_killed |= {"restore": restore, "restore_env": dict(env)}
         self._tell_guardian()
 
     def note_tuned(self, tuned: Sequence[TunedProcess]) -> None:

@@ -4,7 +4,6 @@ It reads the session's state, a line of JSON at each change, and acts on the las
 """
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -33,7 +32,9 @@ def guard() -> None:
         for mark, group in state["trees"]:
             Family(mark, group).end_as_orphans()
     if state.get("restore"):
-        env = os.environ | state["env"]
+        from framepath.processes import environment
+
+        env = environment(state["env"] | state["restore_env"])
         subprocess.run(state["restore"], shell=True, env=env, timeout=state["timeout_s"], check=True)
         if saved := state.get("saved"):
             Path(saved).unlink(missing_ok=True)

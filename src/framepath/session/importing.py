@@ -12,6 +12,7 @@ from framepath.actions import ChooseOutput
 from framepath.analysis.repeats.rates import frame_rate
 from framepath.analysis.study.grid import Grid, Pass, grid_of
 from framepath.analysis.study.words import natural
+from framepath.claims import writing
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, raise_if_cancelled, tell_nobody
 from framepath.findings.study import HOW_TO_NAME
@@ -25,7 +26,6 @@ from framepath.results.records import Result
 from framepath.results.replaced import set_aside
 from framepath.results.writer import save
 from framepath.scratch import scratch_folder
-from framepath.session.claims import writing
 from framepath.session.grid_folders import result_places
 from framepath.session.result_folder import ResultFolder, check_folder, file_writer
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Unpack, overload
 
 from framepath.analysis.repeats.facts import check_repeats
+from framepath.claims import writing
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, as_part, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
 from framepath.results.writer import ResultWriter
-from framepath.session.claims import writing
 from framepath.session.job import load_of, make_job
 from framepath.session.keeping import commit, without_bystanders
 from framepath.session.options import Options

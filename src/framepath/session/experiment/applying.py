@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from framepath.claims import Claim
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
-from framepath.session.claims import Claim
 from framepath.session.commands import TIMEOUT_S, CommandRunner
 from framepath.session.experiment.folder import Folder
 from framepath.session.experiment.own_setting import keep_own_setting, tell_of_others
@@ -30,6 +30,8 @@ class Applier:
         runs = {side.run for side in plan.sides}
         self.stacks = None in runs and len(runs) > 2
         """Several sides each change something from how the machine was, so one could stay under the next."""
+        self.ends_on = plan.sides[0] if self.has_commands and not plan.restore else None
+        """With no `restore`, every side has a command, and the reference's takes its place."""
         self.saved: Path | None = None
         self.background: tuple[str, ProcessTree] | None = None
 
@@ -56,6 +58,8 @@ class Applier:
     def _switch(self, side: PlannedSide, command: str | None) -> None:
         """With no command, by the restore."""
         before = f" Before it, {self.last_applied} was applied." if self.last_applied else ""
+        if self.ends_on and not self.left_as:
+            self.commands.if_killed(self.ends_on.run, self.folder.path, env=self.ends_on.env)
         self.folder.note_applied(side.name)
         self.left_as = f"{side.name}'s command did not finish, so it may be partly applied.{before}"
         what = f"The command of side {side.name}" if command else "The restore command"
@@ -64,10 +68,14 @@ class Applier:
 
     def restore(self) -> None:
         """If a second Ctrl-C cuts it short, the guardian runs it again."""
-        if not self.plan.restore:
-            return
         try:
-            self.commands.run(self.plan.restore, "The restore command", cancellable=False)
+            if self.plan.restore:
+                self.commands.run(self.plan.restore, "The restore command", cancellable=False)
+            elif (side := self.ends_on) and side.run and self.folder.record.applied:
+                self.left_as = self.left_as or f"Setting {self.folder.record.applied} is left applied."
+                self.commands.run(side.run, f"The command of side {side.name}", side.env, cancellable=False)
+            else:
+                return
         except FramepathError:
             self.commands.if_killed(None)
             raise
@@ -83,9 +91,13 @@ class Applier:
 
     def tell_if_left(self, tell: Tell) -> None:
         """Only the user sees this, so it may hold the whole command."""
-        if not (self.left_as and self.folder.record.applied):
+        if not self.left_as:
             return
-        undo = f" To undo it, run: {self.plan.restore}" if self.plan.restore else ""
+        if not self.folder.record.applied:
+            if self.ends_on:
+                tell(Notice(f"The machine is left on the reference's setting, {self.ends_on.name}."))
+            return
+        undo = f" To undo it, run: {self.ends_on.run if self.ends_on else self.plan.restore}"
         if (saved := self.commands.env.get(SAVED_VARIABLE)) is not None:
             undo += f' ({SAVED_VARIABLE} was "{saved}".)'
         tell(Notice(self.left_as + undo))
@@ -100,7 +112,7 @@ class Applier:
 
 @contextmanager
 def applying(plan: Plan, folder: Folder, claim: Claim, tell: Tell, *, may_ask: bool) -> Iterator[Applier]:
-    """At every ending, the held processes are ended, and then `restore` runs."""
+    """At every ending, the held processes are ended, and then `restore` or the reference's command runs."""
     commands = CommandRunner(plan.seconds("command_timeout") or TIMEOUT_S, claim)
     applier = Applier(plan, commands, folder)
     try:

@@ -194,7 +194,7 @@ class Folder:
         self.results = list(load_sides(self.path, old).values())
         self.openings = load_openings(self.path, old)
         lost = len(whole_rounds(old, self.results, self.openings)) < old.planned_rounds
-        to_restore = old.applied and self.record.restore
+        to_restore = old.applied and (self.record.restore or self.record.sides[0].run)
         if old.complete and (changed or not (lost or to_restore)):
             raise FramepathError(
                 f"{self.path} holds a finished experiment. See it with `framepath show`, replace it with "

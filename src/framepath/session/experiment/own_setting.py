@@ -9,12 +9,12 @@ from pathlib import Path
 import msgspec
 
 from framepath.actions import Resume
+from framepath.claims import Claim, claimed
 from framepath.errors import FramepathError
 from framepath.events import Notice, Status, Tell, raise_if_cancelled
 from framepath.output import STATE_VARIABLE, private_folder, replacing
 from framepath.results.experiment import read_record
 from framepath.results.sealing import digest
-from framepath.session.claims import Claim, claimed
 from framepath.session.experiment.folder import Folder
 
 BUSY = (

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from framepath.actions import Resume
 from framepath.analysis.experiment.summary import check_question
+from framepath.claims import Claim, writing
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
@@ -18,7 +19,6 @@ from framepath.reports.subject import summarize
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
 from framepath.results.modes import BASELINE, GAME, LOAD_MODES, MODES, needs_load
 from framepath.results.reader import PathLike
-from framepath.session.claims import Claim, writing
 from framepath.session.experiment.applying import Applier, applying
 from framepath.session.experiment.facts import MachineChangedError
 from framepath.session.experiment.folder import Folder

@@ -1,4 +1,4 @@
-"""One experiment at a time on a machine, and one writer in a folder.
+"""One experiment and one PresentMon at a time on a machine, and one writer in a folder.
 
 A claim is a name in the kernel, which all users share. It leaves no file, and ends with its last process.
 """
@@ -29,9 +29,9 @@ if sys.platform == "win32":
             self.held = bool(self.handle) and ctypes.get_last_error() != ERROR_ALREADY_EXISTS
 
         def close(self) -> None:
-            if self.handle:
-                _kernel.CloseHandle(wintypes.HANDLE(self.handle))
-            self.handle = None
+            handle, self.handle = self.handle, None
+            if handle:
+                _kernel.CloseHandle(wintypes.HANDLE(handle))
 
         def for_child(self) -> dict[str, Any]:
             """Popen's keywords for a process that is to hold it too."""
