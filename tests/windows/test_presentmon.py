@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 from win32more.Windows.Win32 import Security
 
+from framepath.errors import FramepathError
 from framepath.host.windows import FREQUENCY_HZ, qpc_to_ns
 from framepath.presentmon import program as presentmon_program
 from framepath.presentmon import rights
 from framepath.results.marks import FRAME_COLUMNS, MISSING, empty_table
 from framepath.results.records import Settings
 from framepath.screen import presentmon
+from framepath.session.recording import RecordOptions, record
 
 from support.captures import HEADERS, edited, simulate, table, text
 from support.measuring import Measured, baseline
@@ -243,3 +245,22 @@ def test_a_program_that_is_absent_or_is_none_gives_a_reason_without_its_path(tmp
     assert "names no file" in absent and "could not be started" in unusable
     for reason in absent, unusable:
         assert "--install-presentmon" in reason and "secret-name" not in reason
+
+
+def test_a_second_framepath_leaves_the_first_ones_session_alone(stand_in, tmp_path):
+    fake = stand_in("success", output())
+    first = start(fake.program)
+    wait_for_row(first, TRUTH[-1])
+    second = start(fake.program)
+    # As the supervisor of a worker that has gone does.
+    presentmon_program.end_capture(fake.program, os.getpid())
+    calls, reason = len(fake.calls()), second.failure
+    with pytest.raises(FramepathError, match="Another framepath"):
+        record(tmp_path / "a.framepath", RecordOptions(process=str(os.getpid()), presentmon=fake.program))
+    first.finish()
+    second.abort()
+    assert (calls, first.failure) == (1, None)
+    assert "Another framepath" in reason
+    third = start(fake.program)
+    third.finish()
+    assert third.failure is None

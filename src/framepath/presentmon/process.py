@@ -38,7 +38,7 @@ class Pipe:
 
 class PresentMonProcess:
     def __init__(self, path: Path, options: Sequence[str], longest_s: int, output: IO[bytes] | int) -> None:
-        """After `longest_s` it ends its session and itself, in case we were killed."""
+        """The caller holds `claim_session()`. In case we are killed, it ends itself after `longest_s`."""
         session = [*program.SESSION, "--stop_existing_session"]
         limit = ["--timed", str(longest_s), "--terminate_after_timed"]
         try:
@@ -89,9 +89,9 @@ class PresentMonProcess:
 
     def abort(self) -> None:
         with self.ending:
-            # One that ended in good order has no session left, and one of that name would be another run's.
+            # One that ended in good order has no session left.
             if not self.ended and self.process.poll() not in (0, *program.NEVER_STARTED):
-                program.end_capture(self.path, self.process.pid)
+                program.end_claimed_capture(self.path, self.process.pid)
                 with suppress(subprocess.TimeoutExpired):
                     self.process.wait(QUIT_S)
             self.ended = True

@@ -1,18 +1,22 @@
 """PresentMon's console program: finding it, installing it, reading its complaints, and ending its capture."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 import psutil
 
+from framepath.claims import Claim
 from framepath.errors import FramepathError
+from framepath.output import STATE_VARIABLE
 from framepath.processes import NO_CONSOLE_WINDOW, kill_all, with_descendants
 from framepath.scratch import check_writable
 
@@ -22,6 +26,7 @@ URL = f"https://github.com/GameTechDev/PresentMon/releases/download/v{VERSION}/{
 SHA256 = "9bec3083069f58f911e6a512f4806db51a27bd096103087bc1d05ef54c80a191"
 # Ending PresentMon's default session would end the user's own capture.
 SESSION = ["--session_name", "framepath"]
+BUSY = "Another framepath is using PresentMon. Let it finish, and run again."
 HOW_TO_INSTALL = "Run `framepath doctor --install-presentmon`, or give --presentmon."
 WINDOW_CLASS = "PresentMon"
 # Over a minute of our presents, against its own 2048. It must be a power of two.
@@ -30,6 +35,7 @@ RING_BUFFER_PRESENTS = 8192
 NEWER_OPTIONS = (["--set_circular_buffer_size", str(RING_BUFFER_PRESENTS)], ["--track_hybrid_present"])
 END_SESSION_S = HELP_S = 10
 ANSWER_MS = 500
+CLAIM_POLLS, CLAIM_POLL_S = 40, 0.05
 DOWNLOAD_TIMEOUT_S = 60
 
 EXIT_BAD_ARGUMENTS, EXIT_NO_SESSION = 1, 6
@@ -134,10 +140,7 @@ def explain_exit(status: int, stderr: str) -> str:
         )
     if status == EXIT_BAD_ARGUMENTS:
         return f"PresentMon refused its options, so it is not version {VERSION}. {HOW_TO_INSTALL}"
-    return (
-        f"PresentMon ended before the run did (status {status:#x}): it crashed or was ended, or another "
-        "framepath took its session. Run again, one at a time."
-    )
+    return f"PresentMon ended before the run did (status {status:#x}): it crashed or was ended. Run again."
 
 
 def explain_loss(stderr: str) -> str | None:
@@ -187,7 +190,23 @@ def ask_to_quit(pid: int) -> None:
         user32.PostMessageW(window, user32.WM_QUIT, 0, 0)
 
 
+def claim_session() -> Claim:
+    """Only its holder may start or end the session of our name, since a start takes that session over."""
+    return Claim(f"presentmon {os.environ.get(STATE_VARIABLE, '')}")
+
+
 def end_capture(program: Path, pid: int) -> None:
+    """That of a worker which was just killed, and whose claim may take a moment to lapse."""
+    kill_all(capture_processes(pid))
+    for _ in range(CLAIM_POLLS):
+        with closing(claim_session()) as claim:
+            if claim.held:
+                end_claimed_capture(program, pid)
+                return
+        time.sleep(CLAIM_POLL_S)
+
+
+def end_claimed_capture(program: Path, pid: int) -> None:
     """An ETW session outlives a PresentMon that is killed, so a second one ends it."""
     kill_all(capture_processes(pid))
     with suppress(OSError, subprocess.TimeoutExpired):

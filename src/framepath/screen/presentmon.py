@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from framepath.claims import Claim
 from framepath.errors import FramepathError
 from framepath.host.windows import FREQUENCY_HZ, qpc_to_ns
 from framepath.presentmon import program, rights
@@ -33,8 +34,9 @@ class PresentMon(Source):
     name = "presentmon"
     keeps_reports = True
 
-    def __init__(self, path: Path, longest_s: int) -> None:
+    def __init__(self, path: Path, longest_s: int, claim: Claim) -> None:
         super().__init__()
+        self.claim = claim
         # Our own number, since the process that the supervisor started may be a venv's launcher.
         self.child = PresentMonProcess(path, ["--process_id", str(os.getpid())], longest_s, subprocess.PIPE)
         self.output = Pipe(self.child.process.stdout)
@@ -102,9 +104,11 @@ class PresentMon(Source):
             self._fail("PresentMon did not end when asked, so it may have lost events unseen. Run again.")
         elif reason := program.explain_exit(status, words) if status else program.explain_loss(words):
             self._fail(reason)
+        self.claim.close()
 
     def abort(self) -> None:
         self.child.abort()
+        self.claim.close()
 
     def _fail(self, reason: str) -> None:
         self.failure = self.failure or reason
@@ -146,9 +150,14 @@ def start_presentmon(
     if not rights.may_trace():
         return Source(rights.NO_RIGHT)
     block_s = round(settings.signals * MAX_SIGNAL_S) + MAX_SETTLING_S
+    claim = program.claim_session()
+    if not claim.held:
+        claim.close()
+        return Source(program.BUSY)
     try:
-        source = PresentMon(path, len(settings.modes) * settings.blocks * block_s + MAX_CALIBRATION_S)
+        source = PresentMon(path, len(settings.modes) * settings.blocks * block_s + MAX_CALIBRATION_S, claim)
     except FramepathError as error:
+        claim.close()
         return Source(str(error))
     capture_started(path, source.child.process.pid)
     source.sees_swap_chain = source.child.await_session()

@@ -4,19 +4,19 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from framepath.analysis.repeats.rates import frame_rate
 from framepath.analysis.study.grid import Pass
+from framepath.claims import writing
 from framepath.errors import CancelledError, FramepathError, UsageError
 from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
 from framepath.results.records import Result
 from framepath.results.survey import Ability
-from framepath.session.claims import writing
 from framepath.session.grid_folders import folder_for
 from framepath.session.recording.causes import Investigator
 from framepath.session.recording.chime import chime
@@ -120,6 +120,12 @@ def drawing(game: Game, plan: RecordOptions, tell: Tell) -> Iterator[Logger]:
         tempfile.TemporaryDirectory(prefix="framepath-", ignore_cleanup_errors=True) as scratch,
         ExitStack() as stack,
     ):
+        if sys.platform == "win32":
+            from framepath.presentmon import program
+
+            # Also between runs, when no PresentMon of ours is running.
+            if not stack.enter_context(closing(program.claim_session())).held:
+                raise FramepathError(program.BUSY)
         logger = _open_logger(game, Path(scratch), plan)
         stack.callback(_leave, game, plan, tell)
         stack.callback(logger.close)
