@@ -4,7 +4,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -124,7 +124,9 @@ def drawing(game: Game, plan: RecordOptions, tell: Tell) -> Iterator[Logger]:
             from framepath.presentmon import program
 
             # Also between runs, when no PresentMon of ours is running.
-            if not stack.enter_context(closing(program.claim_session())).held:
+            claim = program.claim_session()
+            stack.callback(claim.close)
+            if not claim.held:
                 raise FramepathError(program.BUSY)
         logger = _open_logger(game, Path(scratch), plan)
         stack.callback(_leave, game, plan, tell)
