@@ -27,6 +27,9 @@ class Notice(NamedTuple):
     """For a notice that other code must recognise."""
 
 
+PROGRESS = "progress"
+"""The code of a notice that says how the work is going or where it is kept, which the app shows itself."""
+
 Event: TypeAlias = Status | Notice
 Tell: TypeAlias = Callable[[Event], None]
 

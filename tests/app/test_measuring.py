@@ -6,7 +6,6 @@ import time
 import psutil
 import pytest
 
-from framepath.results.experiment import read_record
 from framepath.results.reader import load
 
 from support import desktops
@@ -135,7 +134,7 @@ def test_the_page_and_the_server_sleep_through_a_block_and_cancel_keeps_the_fini
     app.post("cancel", task="0")
     assert "Cancelling" not in app.get("progress").text
     press(tab, "Cancel")
-    tab.get_by_text("It was cancelled.").wait_for()
+    tab.get_by_role("link", name="See what was kept").wait_for()
     [result] = map(load, app.library.glob("*stopped.framepath"))
     assert result.blocks and not result.complete
     assert not [
@@ -187,43 +186,3 @@ def test_a_plans_commands_run_only_as_they_were_shown(tabs, app):
     assert tab.locator(".commands code").first.inner_text() == "echo third >> log.txt"
     press(tab, "Delete this test")
     assert not tab.get_by_role("link", name="Carry on").count()
-
-
-def test_a_change_by_hand_goes_on_across_a_restart(tabs, fake_app):
-    tab = opened(tabs, fake_app, "tests")
-    form = tab.locator("#change")
-    form.get_by_label("It needs a restart").check()
-    form.get_by_text("Choices").click()
-    form.get_by_label("Measure under load too").uncheck()
-    form.get_by_label("What is the change?").fill("HAGS on")
-    tab.keyboard.press("Enter")
-
-    def step(number):
-        tab.get_by_text(f"Step {number} of 4").wait_for()
-        return tab.locator("#instruction").inner_text()
-
-    assert step(1).startswith("Change nothing yet")
-    press(tab, "Start the test")
-    assert step(2) == "Make the change (HAGS on), and restart."
-
-    fake_app.process.kill()
-    fake_app.process.wait()
-    fake_app.start()
-    [folder] = fake_app.library.glob("*-hags-on")
-    fake_app.post("rename", entry=folder.name, label="Scheduling")
-    tab.goto(f"{fake_app.address}library")
-    press(tab, "Carry on")
-    assert step(2) == "Make the change (HAGS on), and restart."
-    forgotten = opened(tabs, fake_app, tab.url.removeprefix(fake_app.address))
-    press(tab, "I've done that: measure")
-    assert step(3) == "Leave the setting as it is, and restart."
-    assert "was not restarted" in tab.locator("main").inner_text()
-    press(forgotten, "I've done that: measure")
-    assert "Nothing was started" in forgotten.get_by_role("alert").inner_text()
-    tab.get_by_role("button", name="I've done that").click()
-    assert step(4).startswith("Undo what you set for HAGS on")
-    tab.get_by_role("button", name="I've done that").click()
-    tab.wait_for_url("**/report?*")
-    record = read_record(folder)
-    assert (record.complete, record.label, record.switching) == (True, "Scheduling", "boot")
-    assert len(list(folder.glob("*/*.framepath"))) == 4

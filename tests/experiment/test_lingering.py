@@ -12,6 +12,7 @@ import pytest
 import framepath as package
 from framepath.errors import FramepathError
 from framepath.processes import environment
+from framepath.reports.pages.names import fact_name
 from framepath.results.records import Workload
 from framepath.session.experiment.plan import make_plan
 
@@ -58,7 +59,7 @@ def test_rounds_of_a_machine_that_has_changed_are_not_pooled(machine, sides, cha
     with pytest.raises(KeyboardInterrupt):
         package.experiment(**plan)
     machine.set_facts(**change)
-    with pytest.raises(FramepathError, match=f"no longer the same: {min(change)} is"):
+    with pytest.raises(FramepathError, match=f"no longer the same: {fact_name(min(change))} is"):
         package.experiment(**plan)
     assert package.summarize("out")["rounds"] == 1
     machine.restart(**first)

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,9 +10,20 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
+from framepath.results.machine import System
+from framepath.session.options import OPTIONS
+
 from support.shortened import FAKE, SHORT_COMMAND
 
 FORM = "application/x-www-form-urlencoded"
+
+
+def assert_plain(text):
+    """It names no flag, command or key of ours."""
+    keys = "|".join(name.replace("_", "[_-]") for name in OPTIONS if "_" in name and name != "just_in_time")
+    facts = "|".join(name for name in System.__struct_fields__ if "_" in name)
+    found = re.search(rf"(?<![\w-])--[a-z]|`framepath |\b({keys}|{facts})\b|\b({'|'.join(OPTIONS)})=", text)
+    assert not found, text[max(found.start() - 80, 0) : found.end() + 80]
 
 
 class Reply(NamedTuple):

@@ -1,26 +1,77 @@
-"""A report as the app shows it: each of its actions is a button."""
+"""A report as the app shows it: each of its actions is a button, and nothing in it is for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from framepath.actions import NextStep
-from framepath.app import trials
+from framepath.actions import Action, Extend, NextStep
+from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.app.actions import Button, button_for, with_steps
 from framepath.app.library import Library
-from framepath.app.links import link
+from framepath.app.trials import Trial
+from framepath.app.wording import plain
+from framepath.errors import FramepathError
+from framepath.findings import action_of
+from framepath.reports.page import FactList, Group, Paragraph, Section, Table
 from framepath.reports.subject import Subject
 
 
 def fit_for_app(library: Library, subject: Subject, keys: Sequence[str]) -> list[Button]:
     """Rewords the subject's page, and gives its buttons. The first is for its last line."""
     page = subject.page
-    actions = [page.next_step and page.next_step.action, *(warning.action for warning in page.warnings)]
+    if isinstance(subject.summary, ExperimentSummary):
+        # Without its recipe or its plan, a test ends as it does anywhere.
+        with suppress(FramepathError):
+            trial = Trial.begun_in(library, library.find(keys[:1])[0])
+            page.next_step = _ending(trial, subject.summary, page.next_step)
+    facts = (fact for section in page.answer if isinstance(section, FactList) for fact in section.facts)
+    actions: list[Action | None] = [
+        page.next_step.action if page.next_step else None,
+        *(warning.action for warning in page.warnings),
+        *(action_of(fact.text) for fact in facts),
+    ]
     page.warnings = [
-        replace(warning, next_step=with_steps(warning.next_step, warning.action)) for warning in page.warnings
+        replace(warning, cause=plain(warning.cause), next_step=with_steps(warning.next_step, warning.action))
+        for warning in page.warnings
     ]
     if step := page.next_step:
         page.next_step = NextStep(with_steps(*step))
-    if keys[0] in trials.unfinished(library):
-        return [Button("Carry on", link("test", entry=keys[0]))]
-    return list(dict.fromkeys(filter(None, (button_for(action, keys) for action in actions))))
+    details = page.details
+    page.answer, page.details = list(_plain(page.answer)), lambda: list(_plain(details()))
+    buttons: dict[str, Button] = {}
+    for button in filter(None, (button_for(action, keys) for action in actions)):
+        buttons.setdefault(button.text, button)
+    return list(buttons.values())
+
+
+def _ending(trial: Trial, summary: ExperimentSummary, step: NextStep | None) -> NextStep | None:
+    """What to do with the setting now. The last step by hand may have left a harmful one on."""
+    comparison = summary.comparison
+    if not (step and summary.record.complete and comparison):
+        return NextStep(trial.instruction, step.action) if step and trial.by_hand else step
+    kinds = {rank.side.name: rank.contrast.advice.kind for rank in comparison.ranking if rank.contrast}
+    winner = next((name for name, kind in kinds.items() if kind == "keep"), None)
+    if not (winner or step.action) and "cannot_tell" in kinds.values():
+        step = step._replace(action=Extend())
+    if not trial.by_hand:
+        return step
+    now = trial.how_to_set(winner or trial.visits[0], trial.visits[-1])
+    return (
+        NextStep(f"{now} It beats {trial.visits[0]}.") if winner else step._replace(text=f"{now} {step.text}")
+    )
+
+
+def _plain(sections: Sequence[Section]) -> Iterator[Section]:
+    """A result stores why a figure is missing, in the words that a terminal was given."""
+    for section in sections:
+        section.note = plain(section.note)
+        if isinstance(section, Group):
+            section.sections = list(_plain(section.sections))
+        elif isinstance(section, Paragraph):
+            section.text = plain(section.text)
+        elif isinstance(section, FactList):
+            section.facts = [fact._replace(text=plain(fact.text)) for fact in section.facts]
+        elif isinstance(section, Table):
+            section.body = [[cell._replace(text=plain(cell.text)) for cell in row] for row in section.body]
+        yield section

@@ -1,11 +1,16 @@
 """The options that a page may set. They are all words and numbers: none can hold a command or a path."""
 
+import shutil
+import sys
+
 from msgspec import Struct
 
 from framepath.errors import UsageError
-from framepath.results.survey import ListedAdapter
+from framepath.results.survey import Ability, ListedAdapter
 from framepath.session.doctor import Diagnosis
 from framepath.session.options import Options, Preset
+
+NO_PROMPT = "Tracing needs your password, and this PC can't ask for it. That takes a desktop with polkit."
 
 
 class Choices(Struct, kw_only=True, frozen=True):
@@ -30,6 +35,14 @@ class Choices(Struct, kw_only=True, frozen=True):
 
 def has_window(diagnosis: Diagnosis) -> bool:
     return diagnosis.present_mode is not None
+
+
+def tracing_of(diagnosis: Diagnosis) -> Ability:
+    """On Linux the app can ask for a password only through the desktop's own prompt."""
+    can_ask = sys.platform == "win32" or (diagnosis.display is not None and shutil.which("pkexec"))
+    if diagnosis.tracing.status == "needs_rights" and not can_ask:
+        return Ability("unavailable", NO_PROMPT)
+    return diagnosis.tracing
 
 
 def adapters_of(diagnosis: Diagnosis) -> list[ListedAdapter]:

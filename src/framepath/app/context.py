@@ -8,6 +8,7 @@ from framepath.app.once import Outcomes
 from framepath.app.runner import Note, Runner, Task
 from framepath.events import Tell
 from framepath.session.doctor import Diagnosis, diagnose
+from framepath.tracing.launch import ask_by_dialog
 
 
 class App:
@@ -22,12 +23,15 @@ class App:
         self.diagnosis: Diagnosis | None = None
         self.notes: list[Note] = []
         self.outcomes = Outcomes()
+        self.game = ""
+        """As it was last typed, so that each step of a test need not ask anew."""
 
     @property
     def measuring(self) -> bool:
         return self.task is not None and not self.task.finished
 
     def start(self, task: Task) -> None:
+        ask_by_dialog()
         self.task = self.runner.submit(task)
 
     def start_check(self) -> Task:

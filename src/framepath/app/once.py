@@ -3,13 +3,13 @@
 Each form that changes something holds `{{ once() }}`, a token that is new whenever its page is drawn.
 """
 
-import secrets
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from markupsafe import Markup
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 
+from framepath.app.links import new_token
 from framepath.app.runner import Note
 
 FIELD = "once"
@@ -20,10 +20,6 @@ class Outcome(NamedTuple):
     location: str
     notes: list[Note]
     """Shown again, since the browser may have dropped the page that first showed them."""
-
-
-def new_token() -> str:
-    return secrets.token_hex(8)
 
 
 def once() -> Markup:

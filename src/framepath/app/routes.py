@@ -11,11 +11,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from framepath.app.actions import error_text
+from framepath.app.actions import button_for, error_text
 from framepath.app.adding import MAX_FILES
 from framepath.app.context import App
 from framepath.app.once import Outcome, sending_of
-from framepath.app.pages import adding, home, library, progress, reports, tests, trimming
+from framepath.app.pages import adding, games, home, library, more, progress, reports, tests, trimming
 from framepath.app.pages.common import Fields, go, page
 from framepath.app.runner import Note
 from framepath.errors import FramepathError
@@ -31,6 +31,13 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", ""): home.home,
     ("POST", "check"): home.check_again,
     ("POST", "measure"): home.measure,
+    ("POST", "selftest"): home.selftest,
+    ("POST", "presentmon"): home.get_presentmon,
+    ("GET", "more"): more.listing,
+    ("POST", "more"): more.measure,
+    ("GET", "record"): games.ask,
+    ("POST", "record"): games.record,
+    ("GET", "cap"): tests.choose_cap,
     ("POST", "menu"): home.add_to_menu,
     ("POST", "close"): home.close,
     ("GET", "library"): library.listing,
@@ -104,7 +111,8 @@ def _route(app: App, method: str, name: str, answer: Page) -> Route:
                 problem = explain_unloadable(error) or error
                 if isinstance(problem, ImportError):
                     raise
-                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=error_text(problem))
+                said, button = error_text(problem), button_for(getattr(problem, "action", None))
+                return page(app, "problem", HTTPStatus.BAD_REQUEST, problem=said, button=button)
             if sending and (location := response.headers.get("location")):
                 app.outcomes.remember(sending, Outcome(location, list(app.notes)))
             return response

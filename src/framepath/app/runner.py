@@ -10,9 +10,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from framepath.app.actions import error_text, with_steps
+from framepath.app.actions import Button, button_for, error_text, with_steps
+from framepath.app.links import link
 from framepath.errors import CancelledError, FramepathError
-from framepath.events import Event, Notice, Status, Tell, cancelled_by
+from framepath.events import PROGRESS, Event, Notice, Status, Tell, cancelled_by
 from framepath.machine.runtime import explain_unloadable
 
 # On Windows, Ctrl-C does not end a wait that has no time limit. It never wakes while a session runs.
@@ -30,6 +31,7 @@ class Note(NamedTuple):
     tone: Literal["", "bad"] = ""
     undo: str | None = None
     """The deletion that its button takes back."""
+    button: Button | None = None
 
 
 @dataclass
@@ -43,6 +45,11 @@ class Task:
     covers_screen: bool = False
     paced: bool = False
     """Whether it measures straight after a step, with no settling in which the page could draw."""
+    in_game: bool = False
+    about: list[str] = field(default_factory=list)
+    """The keys that its actions are about."""
+    kept: list[str] = field(default_factory=list)
+    """The keys of what it has saved, however it ended."""
     number: int = field(default_factory=lambda: next(_numbers))
     step: Status = field(default=Status("Starting", 0))
     notes: list[Note] = field(default_factory=list)
@@ -60,9 +67,9 @@ class Task:
             with cancelled_by(self.cancel):
                 self.destination = self.work(self._tell)
         except CancelledError:
-            self.notes.insert(0, Note("It was cancelled."))
+            self.notes.insert(0, Note("It was cancelled.", button=self._to_what_was_kept()))
         except (FramepathError, OSError) as error:
-            self.notes.insert(0, Note(error_text(explain_unloadable(error) or error), "bad"))
+            self.notes.insert(0, self._failure(explain_unloadable(error) or error))
         except Exception as error:
             if explained := explain_unloadable(error):
                 self.notes.insert(0, Note(error_text(explained), "bad"))
@@ -77,9 +84,20 @@ class Task:
             self.finished = True
             self._wake_watchers()
 
+    def _to_what_was_kept(self) -> Button | None:
+        return Button("See what was kept", link("report", entry=self.kept)) if self.kept else None
+
+    def _failure(self, error: Exception) -> Note:
+        button = self._to_what_was_kept() or button_for(getattr(error, "action", None), self.about)
+        # The page that shows it has that button already.
+        return Note(
+            error_text(error), "bad", button=None if button and button.page == self.destination else button
+        )
+
     def _tell(self, event: Event) -> None:
         if isinstance(event, Notice):
-            self.notes.append(Note(with_steps(event.text, event.action)))
+            if event.code != PROGRESS:
+                self.notes.append(Note(with_steps(event.text, event.action)))
             return
         self.step = event
         if self.paced and event.done and time.monotonic() < self.told_s + STEP_GAP_S:

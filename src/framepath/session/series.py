@@ -7,7 +7,7 @@ from typing import Unpack, overload
 from framepath.analysis.repeats.facts import check_repeats
 from framepath.claims import writing
 from framepath.errors import FramepathError, UsageError
-from framepath.events import Notice, Tell, as_part, tell_nobody
+from framepath.events import PROGRESS, Notice, Tell, as_part, tell_nobody
 from framepath.measure.messages import Job
 from framepath.results.reader import PathLike, load
 from framepath.results.records import Result
@@ -35,7 +35,7 @@ def measure(
         result = supervise(job, keep, tell, path=writer.path if writer else None)
     except (FramepathError, KeyboardInterrupt):
         if writer and writer.created:
-            tell(Notice(f"The blocks that were finished are in {writer.path}."))
+            tell(Notice(f"The blocks that were finished are in {writer.path}.", code=PROGRESS))
         raise
     check_required(result)
     return load(writer.path) if writer else without_bystanders(result)

@@ -97,7 +97,7 @@ def with_tracer(job: Job, tell: Tell) -> Job:
         return job
     from framepath.tracing.launch import reach_tracer
 
-    return job._replace(tracer=reach_tracer(tell, by_dialog=job.started_by == "app"))
+    return job._replace(tracer=reach_tracer(tell))
 
 
 def stop_reason(error: BaseException, path: Path | None) -> str:

@@ -64,6 +64,7 @@ class Relay:
 
 _relay: Relay | None = None
 _declined: TracerLink | None = None
+_by_dialog = False
 
 
 def _new_name() -> str:
@@ -83,16 +84,22 @@ def _start(tell: Tell, by_dialog: bool) -> Relay:
     raise TraceError("The tracer did not start. Run `framepath doctor`.")
 
 
-def reach_tracer(tell: Tell, *, by_dialog: bool = False) -> TracerLink:
-    """For one worker. `by_dialog` asks for rights in the system's own window, and not on the terminal."""
+def ask_by_dialog() -> None:
+    """As each of the app's tasks begins: it may ask for rights once, in the system's own window."""
+    global _by_dialog, _declined
+    _by_dialog, _declined = True, None
+
+
+def reach_tracer(tell: Tell) -> TracerLink:
+    """For one worker."""
     global _relay, _declined
-    if _declined and not by_dialog:
+    if _declined:
         return _declined
     if _relay is None or _relay.ask("ping"):
         try:
-            _relay = _start(tell, by_dialog)
+            _relay = _start(tell, _by_dialog)
         except rights.DeclinedError as error:
-            # The terminal asks once for a whole series of runs.
+            # The user is asked once for a whole series of runs.
             _declined = TracerLink(reason=str(error))
             return _declined
         except TraceError as error:

@@ -9,11 +9,13 @@ import msgspec
 from starlette.datastructures import ImmutableMultiDict, UploadFile
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from framepath.app import desktop
+from framepath.app import desktop, games, trials
+from framepath.app.choices import adapters_of, has_window, tracing_of
 from framepath.app.context import App
 from framepath.app.library import MAX_NAME_CHARACTERS
-from framepath.app.links import link
-from framepath.app.once import new_token, once
+from framepath.app.links import link, new_token
+from framepath.app.once import once
+from framepath.app.wording import plain
 from framepath.errors import UsageError
 from framepath.findings import Severity
 from framepath.reports.html.document import escaping_environment
@@ -49,6 +51,15 @@ def page(app: App, template: str, status: int = HTTPStatus.OK, **context: object
     return HTMLResponse(fill(template, notes=app.take_notes(), **context), status)
 
 
+def checked_page(app: App, template: str, **context: object) -> Response:
+    """For a page that offers what this PC can do, and so must wait until that is known."""
+    found, waiting = app.diagnosis, trials.unfinished(app.library)
+    if found is None:
+        return page(app, "checking", task=app.check or app.start_check(), waiting=waiting)
+    abilities = {"adapters": adapters_of(found), "window": has_window(found), "tracing": tracing_of(found)}
+    return page(app, template, HTTPStatus.OK, found=found, waiting=waiting, **abilities, **context)
+
+
 def fill(template: str, **context: object) -> str:
     return _environment().get_template(f"{template}.html").render(**context)
 
@@ -63,10 +74,11 @@ def time_text(seconds: float) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = escaping_environment("framepath.app")
-    environment.filters.update(time=time_text, hardware=hardware)
+    environment.filters.update(time=time_text, plain=plain, hardware=hardware)
     environment.globals.update(
         link=link,
         once=once,
+        needs_presentmon=games.ATTACHES,
         new_token=new_token,
         counted=counted,
         version=__version__,

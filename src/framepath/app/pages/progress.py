@@ -49,7 +49,7 @@ async def _news(task: Task | None) -> AsyncIterator[str]:
         try:
             while not task.finished:
                 step = task.step
-                news = {"text": printable(step.text), "done": step.done, "asks": step.needs_terminal}
+                news = {"text": printable(step.text), "done": step.done}
                 yield f"data: {json.dumps(news)}\n\n"
                 await changed.wait()
                 changed.clear()

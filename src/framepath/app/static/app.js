@@ -9,7 +9,6 @@ function followProgress(panel) {
     const step = JSON.parse(data);
     panel.querySelector("progress").value = step.done;
     byId("step").textContent = step.text;
-    byId("asks").hidden = !step.asks;
   };
   events.addEventListener("finished", () => {
     events.close();
@@ -34,6 +33,8 @@ function sayLength(form) {
 
 if (byId("progress")) followProgress(byId("progress"));
 if (byId("length")) sayLength(byId("measure"));
+// Once framepath has closed, a second click would find nothing to answer it.
+byId("closing")?.addEventListener("submit", ({ submitter }) => (submitter.disabled = true));
 document.querySelector("[data-select]")?.select();
 document.querySelector("[data-confirm]")?.addEventListener("click", (event) => {
   if (!confirm(event.target.dataset.confirm)) event.preventDefault();

@@ -20,7 +20,7 @@ from framepath.reports.pages.comparison_details import (
     side_by_side,
 )
 from framepath.reports.pages.glossary import GLOSSARY
-from framepath.reports.pages.names import counted, credit, figure_name, hardware
+from framepath.reports.pages.names import counted, credit, fact_name, figure_name, hardware
 from framepath.reports.pages.play import with_play
 from framepath.reports.pages.tables import record_table
 from framepath.reports.verdict.amounts import US_PER_MS
@@ -104,6 +104,10 @@ def _does(what: Mapping[str, str | Mapping[str, object] | None]) -> str:
     return "; ".join(said) or "Nothing."
 
 
+def _options_text(options: Mapping[str, str]) -> str:
+    return ", ".join(f"{fact_name(name)} {without_digest(value)}" for name, value in options.items())
+
+
 def _plan(summary: ExperimentSummary) -> Section:
     record = summary.record
     visits = {
@@ -121,8 +125,10 @@ def _plan(summary: ExperimentSummary) -> Section:
     rows = []
     for side in record.sides:
         commands = {"Runs": side.run, "Keeps running": side.hold, "By hand": side.manual}
-        rows.append([side.name, _does({**commands, "Options": side.options, "Environment": side.env})])
-    rows += [["Every side", _does({"Options": record.options})]] if record.options else []
+        rows.append(
+            [side.name, _does({**commands, "Options": _options_text(side.options), "Environment": side.env})]
+        )
+    rows += [["Every side", _does({"Options": _options_text(record.options)})]] if record.options else []
     rows += [["At the end", _does({"Runs": record.restore})]] if record.restore else []
     sections: list[Section] = [Table(["Side", "What it does"], rows)]
     if first := summary.first:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from framepath.claims import Claim
+from framepath.actions import Undo
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
 from framepath.session.commands import TIMEOUT_S, CommandRunner
@@ -100,7 +101,7 @@ class Applier:
         undo = f" To undo it, run: {self.ends_on.run if self.ends_on else self.plan.restore}"
         if (saved := self.commands.env.get(SAVED_VARIABLE)) is not None:
             undo += f' ({SAVED_VARIABLE} was "{saved}".)'
-        tell(Notice(self.left_as + undo))
+        tell(Notice(self.left_as + undo, Undo(self.folder.record.applied)))
 
     def _switch_background(self, wanted: str | None) -> None:
         if self.background and self.background[0] != wanted:

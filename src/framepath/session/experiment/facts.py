@@ -7,12 +7,14 @@ from msgspec.structs import asdict
 from framepath.actions import Resume, StartOver
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
+from framepath.reports.pages.names import fact_name
 from framepath.results.records import Result
 from framepath.session.experiment.plan import Plan, PlannedSide
 from framepath.session.experiment.vary import option_text
 
 # These change by themselves.
 UNSTEADY = ("boot_id", "timer_resolution_ms", "gpu_interrupt_affinity")
+UNSEEN_SETTING, NOT_RESTARTED = "unseen_setting", "not_restarted"
 
 
 def _facts(result: Result) -> dict[str, object]:
@@ -36,8 +38,8 @@ def check_expected(side: PlannedSide, result: Result) -> None:
             )
 
 
-def _how_to_set(side: PlannedSide) -> str:
-    return f"{(side.manual or 'Set it').rstrip('.')}."
+def _how_to_set(side: PlannedSide, otherwise: str = "Set it") -> str:
+    return f"{(side.manual or otherwise).rstrip('.')}."
 
 
 class MachineChangedError(FramepathError):
@@ -50,7 +52,8 @@ def _changes(side: PlannedSide, now: Result, earlier: Sequence[Result]) -> dict[
     """Since the side was first measured, in words, by the fact's name."""
     facts = _facts(now)
     return {
-        name: f"{name} is {_text(facts[name])}, and was {_text(value)} when {side.name} was first measured"
+        name: f"{fact_name(name)} is {_text(facts[name])}, and was {_text(value)} "
+        f"when {side.name} was first measured"
         for name, value in (_facts(earlier[0]) if earlier else {}).items()
         if facts.get(name, value) != value
     }
@@ -75,7 +78,7 @@ def check_change_was_made(
         if alike := [other.name for other, theirs in others if theirs.get(name) == facts[name]]:
             raise FramepathError(
                 f"The change was not made: {found}. The machine is still set as for {alike[0]}. "
-                f"{_how_to_set(side)}",
+                f"{_how_to_set(side, f'Undo what you set for {alike[0]}')}",
                 Resume(),
             )
     check_same_machine(side, now, earlier[index])
@@ -86,7 +89,7 @@ def check_change_was_made(
             Notice(
                 f"No recorded fact tells {side.name} from {alike[0]}. If the change is to something that "
                 "framepath records, it was not made.",
-                StartOver(),
+                code=UNSEEN_SETTING,
             )
         )
     boots = {
@@ -99,6 +102,7 @@ def check_change_was_made(
         tell(
             Notice(
                 "The machine was not restarted since an earlier visit, so a change that needs that has not "
-                "acted."
+                "acted.",
+                code=NOT_RESTARTED,
             )
         )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from framepath.events import Notice, Status, Tell
+from framepath.events import PROGRESS, Notice, Status, Tell
 from framepath.measure.messages import Finish, Snapshot
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.experiment import rounds_of
@@ -101,7 +101,8 @@ def measure_boot(session: ExperimentSession) -> None:
     session.tell(
         Notice(
             f"Measuring {session.plan.sides[visits[0]].name} for about "
-            f"{duration_text(len(visits) * session.schedule.seconds(one))}."
+            f"{duration_text(len(visits) * session.schedule.seconds(one))}.",
+            code=PROGRESS,
         )
     )
     for side in visits:
@@ -125,7 +126,7 @@ def ask_for_next(plan: Plan, schedule: Schedule, folder: Folder, tell: Tell) -> 
     # The request must be on record, so nothing of an experiment that is being replaced can stay.
     folder.drop_replaced()
     folder.save_record()
-    tell(Notice(f"{place} of {len(visits)} visits are done."))
+    tell(Notice(f"{place} of {len(visits)} visits are done.", code=PROGRESS))
 
 
 def tell_what_is_left(folder: Folder, tell: Tell) -> None:
@@ -135,4 +136,6 @@ def tell_what_is_left(folder: Folder, tell: Tell) -> None:
         if first.manual and left != first.name
         else ""
     )
-    tell(Notice(f"That was the last visit. The machine is left as you set it for {left}.{back}"))
+    tell(
+        Notice(f"That was the last visit. The machine is left as you set it for {left}.{back}", code=PROGRESS)
+    )

@@ -12,7 +12,7 @@ from framepath.actions import StartOver
 from framepath.analysis.capture.series import counted_ms
 from framepath.analysis.experiment.breaks import PAUSE_MS
 from framepath.errors import FramepathError
-from framepath.events import Notice, Status, Tell, raise_if_cancelled
+from framepath.events import PROGRESS, Notice, Status, Tell, raise_if_cancelled
 from framepath.machine.current import facts
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.capture import CAPTURE_TABLES, Capture
@@ -207,7 +207,10 @@ class Playing:
         how = "as you usually do" if self.schedule.switching == "slice" else "in all, launched for each visit"
         length = self._length(rounds, sides)
         self.tell(
-            Notice(f"{what} round{'s' * (count > 1)} of {sides} sides. Play for about {length}, {how}.")
+            Notice(
+                f"{what} round{'s' * (count > 1)} of {sides} sides. Play for about {length}, {how}.",
+                code=PROGRESS,
+            )
         )
 
 

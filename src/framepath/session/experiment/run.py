@@ -13,7 +13,7 @@ from framepath.actions import Resume
 from framepath.analysis.experiment.summary import check_question
 from framepath.claims import Claim, writing
 from framepath.errors import FramepathError, UsageError
-from framepath.events import Notice, Tell, tell_nobody
+from framepath.events import PROGRESS, Notice, Tell, tell_nobody
 from framepath.measure.messages import Job
 from framepath.reports.subject import summarize
 from framepath.results.experiment import MAX_TEXT_CHARACTERS
@@ -158,7 +158,7 @@ def _measure(
             return
         if folder.has_results() and not (by_hand or isinstance(error, MachineChangedError)):
             action = None if folder.record.complete else Resume()
-            tell(Notice(f"The rounds that were finished are in {path}.", action))
+            tell(Notice(f"The rounds that were finished are in {path}.", action, PROGRESS))
         raise
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from framepath.events import Notice, Tell
+from framepath.events import PROGRESS, Notice, Tell
 from framepath.measure.messages import Describe, Job, Snapshot, Visit, VisitsJob
 from framepath.measure.stimulus import SIGNALS_PER_S
 from framepath.results.modes import LATENCY_MODES
@@ -125,5 +125,8 @@ class ExperimentSession:
         )
         how = "as slices of one run" if self.schedule.switching == "slice" else "each visit a fresh run"
         self.tell(
-            Notice(f"{what} of {len(self.jobs)} sides, {how}. It will take about {duration_text(seconds)}.")
+            Notice(
+                f"{what} of {len(self.jobs)} sides, {how}. It will take about {duration_text(seconds)}.",
+                code=PROGRESS,
+            )
         )

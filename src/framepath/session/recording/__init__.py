@@ -13,7 +13,7 @@ from framepath.analysis.repeats.rates import frame_rate
 from framepath.analysis.study.grid import Pass
 from framepath.claims import writing
 from framepath.errors import CancelledError, FramepathError, UsageError
-from framepath.events import Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
+from framepath.events import PROGRESS, Notice, Status, Tell, as_part, raise_if_cancelled, tell_nobody
 from framepath.output import check_output
 from framepath.results.records import Result
 from framepath.results.survey import Ability
@@ -182,7 +182,7 @@ def _await_frames(game: Game, logger: Logger, plan: RecordOptions, tell: Tell) -
                 f"No frame of the game was seen in {FIRST_FRAME_S // 60} minutes. {IF_UNSEEN}"
             )
         if waited_s > HINT_AFTER_S and not hinted:
-            tell(Notice(f"No frame of the game has been seen yet. {IF_UNSEEN}"))
+            tell(Notice(f"No frame of the game has been seen yet. {IF_UNSEEN}", code=PROGRESS))
             hinted = True
         time.sleep(POLL_S)
     game.look()
@@ -241,7 +241,7 @@ def _run(
     finally:
         keep(result)
     if stopped:
-        tell(Notice("What was recorded until then is saved."))
+        tell(Notice("What was recorded until then is saved.", code=PROGRESS))
         raise stopped
     tell(Status("Recorded", 1))
     if not plan.silent:
