@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from framepath.actions import Action, Extend, NextStep
+from framepath.actions import Action, Extend, Measure, NextStep, Record, StartOver
 from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.app.actions import Button, button_for, with_steps
 from framepath.app.library import Library
@@ -39,6 +39,11 @@ def fit_for_app(library: Library, subject: Subject, keys: Sequence[str]) -> list
         page.next_step = NextStep(with_steps(*step))
     details = page.details
     page.answer, page.details = list(_plain(page.answer)), lambda: list(_plain(details()))
+    # To measure again is to repeat what this report is of.
+    if isinstance(subject.summary, ExperimentSummary):
+        actions = [StartOver() if action == Measure() else action for action in actions]
+    elif library.entry(library.find(keys[:1])[0]).kind == "game":
+        actions = [Record() if action == Measure() else action for action in actions]
     buttons: dict[str, Button] = {}
     for button in filter(None, (button_for(action, keys) for action in actions)):
         buttons.setdefault(button.text, button)

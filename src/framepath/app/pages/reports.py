@@ -8,13 +8,13 @@ from starlette.responses import HTMLResponse, Response
 
 from framepath.analysis.comparison.result import Comparison
 from framepath.analysis.study.summary import Study
-from framepath.app.actions import ARRANGE, TRIM, Button
+from framepath.app.actions import ARRANGE, TRIM, Button, button_for
 from framepath.app.answers import fit_for_app
 from framepath.app.context import App
 from framepath.app.guard import NO_FRAMES
 from framepath.app.history import history_page
 from framepath.app.library import checked_name, slug
-from framepath.app.pages.common import Fields, fill, go, page, text, texts
+from framepath.app.pages.common import Fields, fill, page, text, texts
 from framepath.app.selection import Selection, Sides, sides_of
 from framepath.errors import UsageError
 from framepath.reports.html.document import html_page
@@ -72,7 +72,10 @@ def arrange(app: App, fields: Fields) -> Response:
 
 def history(app: App, _fields: Fields) -> Response:
     shown = history_page(app.library.entries(), app.diagnosis.system.cpu if app.diagnosis else None)
-    return _in_app(app, shown, None, []) if shown else go("library")
+    if shown is None:
+        return page(app, "no_history")
+    button = button_for(shown.next_step.action if shown.next_step else None)
+    return _in_app(app, shown, None, [button or Button("Measure again", "./")])
 
 
 def _in_app(app: App, shown: Page, selection: Selection | None, buttons: list[Button]) -> Response:

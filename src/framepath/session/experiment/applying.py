@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from framepath.claims import Claim
 from framepath.actions import Undo
+from framepath.claims import Claim
 from framepath.errors import FramepathError
 from framepath.events import Notice, Tell
 from framepath.session.commands import TIMEOUT_S, CommandRunner
