@@ -57,6 +57,7 @@ LINUX_IMPORTS = (
     "release/test_download",
     "release/test_kills",
     "release/test_package",
+    "report/test_browser_firefox",
     "report/test_browser_use",
     "tracing/test_kernel",
 )

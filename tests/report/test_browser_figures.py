@@ -91,7 +91,9 @@ def test_a_benchmark(open_report, tmp_path):
         assert curve["y"][curve["x"].index(100)] == pytest.approx(stages["core_latency"]["p99_ms"], abs=1e-6)
         worst = page.locator("#worst figure").nth(index).locator(".caption b").all_inner_texts()
         assert worst == [f"{frame['latency_ms']:.3f} ms" for frame in summary["tails"][mode]["worst"]]
-    lowest = page.locator(".chart").evaluate_all("all => all.map(chart => chart.layout.yaxis.range[0])")
+    lowest = page.locator(".chart").evaluate_all(
+        "all => all.map(c => c.layout.yaxis).filter(y => y.type !== 'log').map(y => y.range[0])"
+    )
     assert min(lowest) >= 0
 
 

@@ -7,14 +7,21 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from framepath.actions import Measure
 from framepath.analysis.distribution import percentile
 from framepath.errors import FramepathError, UsageError
+from framepath.findings import Reason
+from framepath.reports.html.glossary import Glossary
+from framepath.reports.page import Page
 from framepath.reports.pages.charts import curve
+from framepath.reports.pages.glossary import GLOSSARY
+from framepath.reports.terminal.screen import first_screen
 from framepath.reports.write import report
 from framepath.results.marks import MISSING
 from framepath.results.writer import save
 
 from support import odd_results
+from support.answers import subject
 from support.captures import make_capture
 from support.command import framepath
 from support.synthetic import make_result
@@ -46,6 +53,39 @@ def test_a_result_with_parts_missing_reports_alone_in_a_folder_and_compared(name
         ([path, path], "What changed"),
     ):
         assert heading in page_of(sources, tmp_path / "out.html")[0]
+
+
+def linked(text, names=()):
+    glossary = Glossary(Page("", "", "", terms=GLOSSARY, names=names), hints=True)
+    return re.findall(r">(.*?)</a>", glossary(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Measure on a real PC. Real figures need real-time rights.",
+        "Use --runs 6 or --threshold 5%, and keep it in runs/a or score.csv.",
+        "It was interrupted while the game runs, by spike-maker, latency_tool or Stutterfix.exe.",
+        "With priority=idle, they stand side by side.",
+        "Low latency mode is the same.",
+        Reason("Measure again.", Measure({"runs": 3, "label": "idle"})),
+    ],
+)
+def test_no_flag_name_or_everyday_word_is_linked_as_a_term(text):
+    assert linked(text, ["low latency mode"]) == []
+
+
+def test_terms_are_linked_whole():
+    terms = ["backlog", "run queue", "swap chains", "frames in flight", "frame cap", "study", "steps"]
+    assert linked(", ".join(terms)) == terms
+    assert linked("In 6 runs it is real, but the 0.1% low is not.") == ["runs", "real", "0.1% low"]
+
+
+def test_discarded_frames_are_on_the_first_screen():
+    run = subject("run-on-screen")
+    frames = run.summary.presentation
+    said = f"{frames.discarded / (frames.discarded + frames.displayed):.0%} of the frames were discarded"
+    assert frames.discarded and said in " ".join(first_screen(run.page).plain.split())
 
 
 def test_what_is_missing_says_why_and_is_not_drawn(tmp_path):

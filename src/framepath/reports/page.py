@@ -25,6 +25,7 @@ Look: TypeAlias = str
 
 # Lines differ in dash as well as colour. The two cycles have unlike lengths, so 30 series stay distinct.
 DASHES = ((), (7, 4), (2, 3), (7, 3, 2, 3), (13, 4))
+NARROW_CHARACTERS = 18
 
 
 class Form(Flag):
@@ -124,6 +125,13 @@ class Table(Section):
     def __post_init__(self) -> None:
         self.head = [Cell(cell) if isinstance(cell, str) else cell for cell in self.header]
         self.body = [[Cell(cell) if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+
+    @property
+    def is_narrow(self) -> bool:
+        """It ends in numbers, and they are short enough to stand beside the names on a phone."""
+        rows = [self.head, *self.body]
+        widths = (max(len(row[at].text) for row in rows if at < len(row)) for at in self.numeric)
+        return self.numeric.stop == len(self.head) > 0 and sum(widths) <= NARROW_CHARACTERS
 
 
 class Segment(NamedTuple):
@@ -280,6 +288,8 @@ class FrameLine(NamedTuple):
     """False where another line of the chart holds the same frames."""
     width: float = 0.7
     dashes: tuple[int, ...] = ()
+    stretches: Sequence[tuple[float, float]] = ()
+    """Where pauses are cut out of `time_s`: each stretch's start in it, and its true start, in seconds."""
 
 
 class Axis(NamedTuple):
@@ -339,9 +349,14 @@ class Term(NamedTuple):
     name: str
     meaning: str
     pattern: str
-    """A regular expression that finds it in a sentence, whatever the case."""
+    """A regular expression for its words in each of their forms, whatever the case."""
     caption: str = ""
     """A figure's definition, which a picture gives too. Everyday terms have none."""
+
+    @property
+    def whole(self) -> str:
+        """The pattern, but never inside another word, a flag, a key, a path or a file's name."""
+        return rf"(?<![\w/\\=.])(?<![\w-]-)(?i:{self.pattern})(?![\w/\\=]|[-.]\w)"
 
 
 @dataclass
@@ -382,7 +397,7 @@ class Page:
 
     def terms_in(self, text: str) -> list[Term]:
         words = " ".join(text.split())
-        return [term for term in self.terms if re.search(term.pattern, words, re.IGNORECASE)]
+        return [term for term in self.terms if re.search(term.whole, words)]
 
 
 def hinted(text: str) -> str:

@@ -6,6 +6,7 @@ import zlib
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framepath.reports.page import Axis, Chart, FrameLine, Line, Marker, Panel
 from framepath.reports.text import printable, shortened
@@ -18,6 +19,12 @@ FEW_TICKS = 12
 # zoom.js has the same two.
 TICKS_A_SECOND = 10_000
 US_PER_MS = 1000
+# Heights of stacked panels, each with its title.
+PANEL_PX, FRAMES_PANEL_PX, SIDE_PANEL_PX, TITLE_PX, MARGINS_PX = 170, 250, 110, 30, 60
+# A panel of frames spans at least these multiples of the typical time, so that chance is no cliff.
+CALM_SPAN = (0.95, 1.1)
+# A frame this many times the typical one would flatten every other spike on an even scale.
+FLATTENING = 20
 
 
 def figure(chart: Chart) -> Settings:
@@ -25,9 +32,15 @@ def figure(chart: Chart) -> Settings:
     count, zooms = len(chart.panels), any(isinstance(line, FrameLine) for line in lines)
     stacked = zooms or count > 1
     scattered = any(isinstance(line, Line) and line.style == "points" for line in lines)
+    heights = [
+        FRAMES_PANEL_PX if _frames_ms(panel).size else SIDE_PANEL_PX if zooms else PANEL_PX
+        for panel in chart.panels
+    ]
     layout: Settings = {
-        "height": 90 + 160 * count if stacked else 280,
-        "hovermode": "closest" if stacked or scattered else "x",
+        "height": MARGINS_PX + sum(heights) if stacked else 280,
+        # Hovering by x shows the bare number, which means nothing where the ticks have words.
+        "hovermode": "closest" if stacked or scattered or chart.x.ticks else "x",
+        "hoverdistance": 40,
         "xaxis": _axis(chart.x) | {"anchor": "free", "position": 0, "zeroline": False},
         "annotations": [_text(each.text, each.x, 1, "x", "top") for each in chart.markers if each.text],
         "shapes": [_shape(marker) for marker in chart.markers],
@@ -39,9 +52,11 @@ def figure(chart: Chart) -> Settings:
     for index, panel in enumerate(chart.panels):
         number, axis = index + 1 if index else "", _y_axis(panel)
         if stacked:
-            bottom, top = (count - index - 1) / count, (count - index - 0.18) / count
+            bottom = sum(heights[index + 1 :]) / sum(heights)
+            top = bottom + (heights[index] - TITLE_PX) / sum(heights)
+            title = panel.y.title + (" (log scale)" if axis["type"] == "log" else "")
             axis |= {"title": {"text": ""}, "domain": [bottom, top], "nticks": 5, "fixedrange": True}
-            layout["annotations"].append(_text(panel.y.title, 0, top, "paper", "bottom"))
+            layout["annotations"].append(_text(title, 0, top, "paper", "bottom"))
         layout[f"yaxis{number}"] = axis
         traces += [_trace(line, panel.y.unit) | {"yaxis": f"y{number}"} for line in panel.lines]
     for trace, line in zip(traces, lines, strict=True):
@@ -56,7 +71,7 @@ def _label(text: str) -> str:
 
 def _text(text: str, x: float, y: float, xref: str, yanchor: str) -> Settings:
     place = {"x": x, "y": y, "xref": xref, "yref": "paper", "xanchor": "left", "yanchor": yanchor}
-    return {"text": _label(text), "showarrow": False, **place}
+    return {"text": _label(text), "showarrow": False, "bgcolor": "--panel", **place}
 
 
 def _shape(marker: Marker) -> Settings:
@@ -73,8 +88,20 @@ def _axis(axis: Axis) -> Settings:
     return settings | ({"rangemode": "tozero"} if axis.zero else {})
 
 
+def _frames_ms(panel: Panel) -> NDArray[Any]:
+    values_ms = np.concatenate([[], *(line.values_ms for line in panel.lines if isinstance(line, FrameLine))])
+    return values_ms[~np.isnan(values_ms)]
+
+
 def _y_axis(panel: Panel) -> Settings:
     settings, (least, most) = _axis(panel.y), panel.extent
+    if (frames_ms := _frames_ms(panel)).size:
+        # It fits the frames in view, so that the spikes get the height.
+        typical_ms = float(np.median(frames_ms))
+        span = {"include": [share * typical_ms for share in CALM_SPAN]}
+        if most > FLATTENING * typical_ms and least * FLATTENING > typical_ms > 0:
+            return settings | {"type": "log", "dtick": "D2", "tickformat": "~r"}
+        return settings | {"rangemode": "normal" if least < 0 else "nonnegative", "autorangeoptions": span}
     if panel.y.zero and least < 0:
         return settings | {"zerolinecolor": "--muted"}
     if panel.y.zero:
@@ -93,10 +120,10 @@ def _trace(line: Line | FrameLine, unit: str) -> Settings:
     }
     if isinstance(line, FrameLine):
         # zoom.js fills in its points. A line alone would hide a frame whose neighbours are missing.
-        hover = "%{y:.3f} ms at %{x:.3f} s%{text}<extra></extra>"
+        hover = "%{y:.3f} ms %{text}<extra></extra>"
         dots = {"mode": "lines+markers", "marker": {"size": 2.5, "color": colour}}
         return trace | dots | {"x": [], "y": [], "samples": _samples(line), "hovertemplate": hover}
-    hover = f"{'%{text} ' if line.labels else ''}%{{y:{'.3f' if unit == 'ms' else '.4~g'}}} {_label(unit)}"
+    hover = f"{'%{text} ' if line.labels else ''}%{{y:{'.3f' if unit == 'ms' else ',.4~r'}}} {_label(unit)}"
     return trace | {
         "mode": {"dots": "lines+markers", "points": "markers+text"}.get(line.style, "lines"),
         "marker": {"size": 9 if line.style == "points" else 4 if len(line.x) > 30 else 7, "color": colour},
@@ -127,4 +154,5 @@ def _samples(line: FrameLine) -> Settings:
         "notes": ["", *(f", {_label(note)}" for note in line.notes)],
         "typical_ms": float(np.median(known_ms)) if len(known_ms) else None,
         "counted": line.counted,
+        "stretches": list(line.stretches),
     }

@@ -137,10 +137,19 @@ def _speed(summary: RunSummary) -> Iterator[Fact]:
 def _screen(summary: RunSummary) -> Iterator[Fact]:
     if shown_ms := _by_mode(summary, "signal_to_first_display"):
         within = "within" if summary.presentation.upper_bound else "after"
-        yield Fact("Screen", f"It reaches the screen {within} {_each(shown_ms)}.")
+        yield Fact("Screen", f"It reaches the screen {within} {_each(shown_ms)}.{_discarded(summary)}")
     elif summary.presentation.present_mode and measured_modes(summary):
         reason = summary.presentation.reason or NOT_DISPLAYED
         yield Fact("Screen", because("The time to the screen is unknown.", reason), essential=False)
+
+
+def _discarded(summary: RunSummary) -> str:
+    """Of the frames whose fate is known."""
+    if not (discarded := summary.presentation.discarded):
+        return ""
+    share = discarded / (discarded + (summary.presentation.displayed or 0))
+    amount = "Under 1%" if share < 0.01 else "Over 99%" if share > 0.99 else f"{share:.0%}"
+    return f" {amount} of the frames were discarded for a newer one."
 
 
 def _steadiness(summary: RunSummary) -> Iterator[Fact]:

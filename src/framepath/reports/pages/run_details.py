@@ -1,8 +1,11 @@
 """The details of a run: every frame, its spikes, its steps, and then its tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, zip_longest
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framepath.analysis.distribution import percentile
 from framepath.analysis.run.summary import RunSummary, first_signal_ns
@@ -16,6 +19,7 @@ from framepath.reports.page import (
     FrameLine,
     Group,
     Line,
+    Marker,
     Panel,
     Paragraph,
     Section,
@@ -34,6 +38,8 @@ from framepath.results.records import Result
 from framepath.results.stages import CONSECUTIVE
 
 SHOWN = "signal_to_first_display"
+# On the chart of every frame, a block takes this much of its length, which leaves a small gap.
+BLOCK_SPACING = 1.01
 # By a tail's span: its two marks, and its name.
 SPANS = {
     "core_latency": ("signal", "gpu_end", "Latency"),
@@ -74,39 +80,62 @@ def _mode_look(mode: str) -> str:
 
 
 def _every_frame(summary: RunSummary, timeline: Timeline) -> Section:
+    """The modes take turns, so on the run's own clock each panel would be mostly empty."""
+    modes, origin_ns = measured_modes(summary), first_signal_ns(timeline)
+    times_s = {
+        mode: [(block.column("signal") - origin_ns) / NS_PER_S for block in timeline.of_mode(mode).blocks]
+        for mode in modes
+    }
+    rounds = zip_longest(*([np.ptp(each) for each in blocks] for blocks in times_s.values()), fillvalue=0)
+    starts_s = [0.0, *accumulate(float(max(lengths_s)) * BLOCK_SPACING for lengths_s in rounds)]
     panels, clocks = [], []
-    for mode in measured_modes(summary):
-        panels.append(_latency_panel(summary, mode, timeline.of_mode(mode), first_signal_ns(timeline)))
-        blocks = (block for block in summary.blocks if block.mode == mode)
-        clock = charts.levels_line((b.start_s, b.end_s, b.telemetry.gpu_clock_mhz) for b in blocks)
+    for mode, blocks in times_s.items():
+        signals = timeline.of_mode(mode)
+        drawn_s = [each - each[0] + start_s for each, start_s in zip(blocks, starts_s, strict=False)]
+        stretches = [(float(drawn[0]), float(true[0])) for drawn, true in zip(drawn_s, blocks, strict=True)]
+        panels.append(_latency_panel(summary, mode, signals, drawn_s, stretches))
+        clocks_mhz = {block.block: block.telemetry.gpu_clock_mhz for block in summary.blocks}
+        clock = charts.levels_line(
+            (float(drawn[0]), float(drawn[-1]), clocks_mhz[block.number])
+            for drawn, block in zip(drawn_s, signals.blocks, strict=True)
+        )
         if len(clock.x):
             clocks.append(Line(MODES[mode].name, clock.x, clock.y, _mode_look(mode), width=4))
     if clocks:
         panels.append(Panel(clocks, Axis("The GPU's clock, MHz", "MHz", zero=True)))
+    x, markers = Axis("seconds measured", "s"), [Marker(start_s) for start_s in starts_s[1:-1]]
     return Group(
-        [Chart(panels, charts.SECONDS, title="Latency over time")],
+        [Chart(panels, x, markers, title="Latency over time")],
         title="Every frame",
-        note="Each cluster is a block. Between them the run settled, or ran another test.",
+        note="Each test's blocks stand end to end, with a dashed line where the run did something else. "
+        "A frame's own time counts from the start of the run.",
         id="time",
         forms=Form.HTML,
     )
 
 
-def _latency_panel(summary: RunSummary, mode: str, signals: Timeline, origin_ns: int) -> Panel:
+def _latency_panel(
+    summary: RunSummary,
+    mode: str,
+    signals: Timeline,
+    drawn_s: Sequence[NDArray[Any]],
+    stretches: Sequence[tuple[float, float]],
+) -> Panel:
     """Over the same span as the worst frames, so that each of them is a spike here."""
     start, end, name = SPANS[summary.tails[mode].to_show.span]
     stages = [*(["timer_lateness"] if start == "deadline" else []), *CONSECUTIVE]
-    time_s, latency_ms = (signals["signal"] - origin_ns) / NS_PER_S, span_ms(signals[start], signals[end])
+    time_s, latency_ms = np.concatenate(drawn_s), span_ms(signals[start], signals[end])
     # A missing value after each block leaves a gap there.
-    edges = np.cumsum([len(block.column("signal")) for block in signals.blocks])
+    edges = np.cumsum([len(each) for each in drawn_s])
     line = FrameLine(
         MODES[mode].name,
         np.insert(time_s, edges, time_s[edges - 1]),
         np.insert(latency_ms, edges, np.nan),
         _mode_look(mode),
+        stretches=stretches,
     )
     steps_ms = {stage: np.insert(signals.stage_ms(stage), edges, np.nan) for stage in stages}
-    blocks = zip(np.split(time_s, edges[:-1]), np.split(latency_ms, edges[:-1]), strict=True)
+    blocks = zip(drawn_s, np.split(latency_ms, edges[:-1]), strict=True)
     typical = charts.levels_line((float(s[0]), float(s[-1]), percentile(ms, 50)) for s, ms in blocks)
     axis = Axis(f"{name} {MODES[mode].phrase}, ms", "ms", zero=True)
     return Panel([charts.with_slowing_steps(line, steps_ms, mode), typical], axis)

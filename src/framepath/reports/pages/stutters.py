@@ -31,13 +31,13 @@ from framepath.results.trace import (
 from framepath.results.trace import GPU as GPU_KIND
 
 WORST_NAMED, CULPRITS_NAMED = 3, 2
-LOOKS = {PROCESS: "program", GAME: "step-0", DISK: "step-2", GPU_KIND: "step-3", LOST: "unknown"}
+LOOKS = {PROCESS: "program", GAME: "step-0", DISK: "step-1", GPU_KIND: "step-3", LOST: "unknown"}
 LEGEND = {
     "step-0": "A thread of the game, at work",
     "muted": "The game asleep, or stopped",
     "program": "Another program",
     "system": "An interrupt or a driver",
-    "step-2": "Waiting for the disk",
+    "step-1": "Waiting for the disk",
     "step-3": "Waiting for the GPU",
     "unknown": "Gap in the trace",
     "late": "Brief or unexplained",

@@ -35,6 +35,17 @@ function addLegendButtons(chart, figure, draw) {
   });
 }
 
+// Of labels that would cover one another, the lowest stays. Hovering or a tap gives the others.
+function thinLabels(chart) {
+  const labels = [...chart.querySelectorAll(".textpoint text")].map((label) => [label, label.getBoundingClientRect()]);
+  const kept = [];
+  for (const [label, box] of labels.sort(([, a], [, b]) => b.top - a.top)) {
+    const covers = kept.some((other) => box.left < other.right && other.left < box.right && other.top < box.bottom - 3);
+    label.style.visibility = covers ? "hidden" : "";
+    if (!covers) kept.push(box);
+  }
+}
+
 async function start(chart) {
   const figure = JSON.parse(chart.nextElementSibling.textContent);
   const series = await Promise.all(figure.data.map(({ samples }) => samples && unpack(samples)));
@@ -49,13 +60,18 @@ async function start(chart) {
     await Plotly.react(chart, drawn.data, layout, { displayModeBar: false, doubleClick: zoom ? false : "reset" });
     // With a viewBox, the layers shrink to fit on paper.
     chart.querySelectorAll(".main-svg").forEach((layer) => layer.setAttribute("viewBox", `0 0 ${width} ${layout.height}`));
+    thinLabels(chart);
   }
 
   await draw();
   if (zoom) {
     chart.on("plotly_relayout", (change) => "xaxis.range[0]" in change && zoom.show([...chart.layout.xaxis.range]));
-    chart.on("plotly_doubleclick", () => zoom.show(zoom.whole));
-  } else addLegendButtons(chart, figure, draw);
+    // A browser follows a tap with a mouse's events, and Plotly takes the two for a double click.
+    let pointer;
+    chart.addEventListener("pointerdown", (event) => (pointer = event.pointerType), true);
+    chart.on("plotly_doubleclick", () => pointer === "mouse" && zoom.show(zoom.whole));
+  }
+  addLegendButtons(chart, figure, draw);
   chart.on("plotly_click", ({ points }) => points[0].customdata && location.assign(points[0].customdata));
   matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", draw);
   new ResizeObserver(() => {

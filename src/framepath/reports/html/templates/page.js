@@ -20,6 +20,20 @@ for (const link of document.querySelectorAll(".term")) {
     meaning.style.inset = `${scrollY + bottom + 6}px auto auto ${Math.min(left, furthest)}px`;
   });
 }
+addEventListener("focusin", () => meaning.togglePopover(false));
+
+// A long name must break somewhere: after a separator if it has one, and never inside a number.
+const NAMES = "h1, h2, h3, .lead, th, dt, dd, summary, figcaption, .legend, .row .caption, .side > b, .estimate > :first-child:not(:last-child), #next";
+const NUMBER_OR_JOINT = /(\d(?:[.,:x×-]?\d){0,11}(?:\p{L}{1,3}\b|%| (?:ms|µs|FPS)\b)?|[_=,](?=\S))/u;
+const texts = new Set();
+for (const holder of document.querySelectorAll(`:is(header, main) :is(${NAMES})`)) {
+  const walker = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) if (NUMBER_OR_JOINT.test(walker.currentNode.data)) texts.add(walker.currentNode);
+}
+for (const text of texts) {
+  const kept = (part) => (/\d/.test(part) ? [element("span", { className: "whole" }, part)] : [part, element("wbr")]);
+  text.replaceWith(...text.data.split(NUMBER_OR_JOINT).flatMap((part, place) => (place % 2 ? kept(part) : part)));
+}
 
 for (const table of document.querySelectorAll(".scroll")) {
   const hint = element("small", { className: "scroll-hint" }, "Scroll sideways for more →");

@@ -8,7 +8,7 @@ const STRETCHES = 1200;
 const FEW_FRAMES = 150;
 const NARROWEST_S = 1 / TICKS_A_SECOND;
 
-async function unpack({ packed, ...about }) {
+async function unpack({ packed, ...rest }) {
   const deflated = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
   const stream = new Blob([deflated]).stream().pipeThrough(new DecompressionStream("deflate"));
   const planes = new Uint8Array(await new Response(stream).arrayBuffer());
@@ -17,7 +17,7 @@ async function unpack({ packed, ...about }) {
   const [steps, valuesUs, noteOf] = [0, 1, 2].map((row) => rows.subarray((row * size) / 3, ((row + 1) * size) / 3));
   let ticks = 0;
   const time = Float64Array.from(steps, (step) => (ticks += step) / TICKS_A_SECOND);
-  return { ...about, time, ms: Float64Array.from(valuesUs, (us) => us / US_PER_MS), noteOf };
+  return { ...rest, time, ms: Float64Array.from(valuesUs, (us) => us / US_PER_MS), noteOf };
 }
 
 function firstFrom(time, seconds) {
@@ -48,10 +48,16 @@ function thinned(ms, start, end, stretches = STRETCHES) {
   return rows;
 }
 
+// When a frame came, with any pauses that the chart leaves out, and what is known of it.
+function about({ time, stretches, notes, noteOf }, row) {
+  const [drawnFrom, trulyFrom] = stretches.findLast(([start]) => start <= time[row] + NARROWEST_S) ?? [0, 0];
+  return `at ${(time[row] - drawnFrom + trulyFrom).toFixed(3)} s${notes[noteOf[row]]}`;
+}
+
 // The part of a chart's time that is in view. `series` has each trace's unpacked samples, where it has any.
 class Zoom {
   constructor(chart, series, redraw) {
-    Object.assign(this, { series, redraw, counted: series.filter((each) => each?.counted) });
+    Object.assign(this, { series, redraw, counted: [] });
     const times = series.filter(Boolean).flatMap(({ time }) => [time[0], time.at(-1)]);
     const margin = (Math.max(...times) - Math.min(...times)) / 100 || 0.01;
     this.range = this.whole = [Math.min(...times) - margin, Math.max(...times) + margin];
@@ -95,17 +101,18 @@ class Zoom {
   // The middle of a run may lie between two blocks, where there is nothing to zoom in on.
   nearest(seconds) {
     const near = this.counted.flatMap(({ time }) => [-1, 0].map((step) => time[firstFrom(time, seconds) + step]));
-    return near.filter(Number.isFinite).sort((a, b) => Math.abs(a - seconds) - Math.abs(b - seconds))[0];
+    return near.filter(Number.isFinite).sort((a, b) => Math.abs(a - seconds) - Math.abs(b - seconds))[0] ?? seconds;
   }
 
   // The worst is the frame furthest above its own series' typical time.
   framesIn([from, to]) {
     let [count, worst] = [0, undefined];
-    for (const { time, ms, typical_ms, notes, noteOf } of this.counted) {
+    for (const samples of this.counted) {
+      const { time, ms, typical_ms } = samples;
       for (let row = firstFrom(time, from); time[row] <= to; row++) {
         if (Number.isNaN(ms[row])) continue;
         const excess = ms[row] - typical_ms;
-        if (!(worst?.excess >= excess)) worst = { excess, ms: ms[row], seconds: time[row], note: notes[noteOf[row]] };
+        if (!(worst?.excess >= excess)) worst = { excess, ms: ms[row], seconds: time[row], samples, row };
         count++;
       }
     }
@@ -119,19 +126,22 @@ class Zoom {
 
   // Gives a figure its points for the view.
   fill({ data, layout }) {
+    // A hidden line's frames are not in view. Another line of the same frames stands in for it.
+    const shown = this.series.filter((each, place) => each && data[place].visible !== false);
+    this.counted = shown.some((each) => each.counted) ? shown.filter((each) => each.counted) : shown.slice(0, 1);
     const { count, worst } = this.framesIn(this.range);
     this.series.forEach((samples, place) => {
       if (!samples) return;
-      const { time, ms, notes, noteOf } = samples;
+      const { time, ms } = samples;
       const [start, end] = this.range.map((seconds) => firstFrom(time, seconds));
       // One frame either side of the view, so that the line runs to its edges.
       const rows = thinned(ms, Math.max(start - 1, 0), Math.min(end + 1, time.length));
       const each = (read) => rows.map(read);
-      Object.assign(data[place], { x: each((r) => time[r]), y: each((r) => ms[r]), text: each((r) => notes[noteOf[r]]) });
+      Object.assign(data[place], { x: each((r) => time[r]), y: each((r) => ms[r]), text: each((r) => about(samples, r)) });
       if (rows.length <= FEW_FRAMES) data[place].marker.size = 7;
     });
     layout.xaxis.range = [...this.range];
-    const frame = worst && `${worst.ms.toFixed(3)} ms at ${worst.seconds.toFixed(3)} s${worst.note}.`;
+    const frame = worst && `${worst.ms.toFixed(3)} ms ${about(worst.samples, worst.row)}.`;
     const many = `${count.toLocaleString("en")} frames are in view. The worst took ${frame}`;
     this.status.textContent = ["No frame is in view.", `One frame is in view. It took ${frame}`][count] ?? many;
   }
