@@ -27,7 +27,7 @@ DRIVER_FOLDERS = ("/usr/share/vulkan/icd.d", "/usr/local/share/vulkan/icd.d", "/
 TEST_PACKAGES = [
     *("libvulkan1", "mesa-vulkan-drivers", "vulkan-validationlayers", "glslang-tools", "spirv-tools"),
     *("xvfb", "xauth", "weston", "xdotool", "chromium", "gcc", "libc6-dev", "libvulkan-dev", "git"),
-    *("sway", "mangohud", "vulkan-tools", "util-linux", "procps", "iproute2", "libxss1"),
+    *("sway", "mangohud", "vulkan-tools", "util-linux", "procps", "iproute2", "libxss1", "firefox-esr"),
 ]
 # The accessibility check of the browser tests.
 AXE = "axe-core@4.14.1"

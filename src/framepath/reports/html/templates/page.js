@@ -23,12 +23,14 @@ for (const link of document.querySelectorAll(".term")) {
 addEventListener("focusin", () => meaning.togglePopover(false));
 
 // A long name must break somewhere: after a separator if it has one, and never inside a number.
-const NAMES = "h1, h2, h3, .lead, th, dt, dd, summary, figcaption, .legend, .row .caption, .side > b, .estimate > :first-child:not(:last-child), #next";
-const NUMBER_OR_JOINT = /(\d(?:[.,:x×-]?\d){0,11}(?:\p{L}{1,3}\b|%| (?:ms|µs|FPS)\b)?|[_=,](?=\S))/u;
-const texts = new Set();
-for (const holder of document.querySelectorAll(`:is(header, main) :is(${NAMES})`)) {
+const NUMBER_OR_JOINT = /((?<!\d)\d{1,12}(?:[.:x×-]\d{1,6}|,\d{3}){0,2}(?!\d)(?:\p{L}{1,3}\b|%| (?:ms|µs|FPS)\b)?|[_=,](?=\S))/u;
+const texts = [];
+for (const holder of document.querySelectorAll("header, main")) {
   const walker = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) if (NUMBER_OR_JOINT.test(walker.currentNode.data)) texts.add(walker.currentNode);
+  while (walker.nextNode()) {
+    const text = walker.currentNode;
+    if (!text.parentElement.closest("script, noscript, .ticks, td.number") && NUMBER_OR_JOINT.test(text.data)) texts.push(text);
+  }
 }
 for (const text of texts) {
   const kept = (part) => (/\d/.test(part) ? [element("span", { className: "whole" }, part)] : [part, element("wbr")]);
