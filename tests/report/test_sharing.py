@@ -133,7 +133,7 @@ def test_export_takes_its_format_from_the_name(tmp_path):
     result = make_result(signals=20)
     assert framepath.export(result, tmp_path / "a.parquet").read_bytes().startswith(b"PAR1")
     assert framepath.export(result, tmp_path / "a.txt", format="csv").read_text().startswith("mode,")
-    with pytest.raises(framepath.UsageError, match="csv, parquet and perfetto"):
+    with pytest.raises(framepath.UsageError, match="csv, parquet, perfetto"):
         framepath.export(result, tmp_path / "b.txt")
 
 

@@ -4,11 +4,13 @@ import pytest
 
 import framepath
 from framepath.analysis.experiment.summary import describe_experiment
+from framepath.analysis.history.summary import read_history
 from framepath.reports.subject import Subject, subject_of
 
 from support.answers import subject
 from support.fake_machine import FakeMachine
 from support.game_traces import traced_capture
+from support.histories import save_night
 from support.play import make_play
 from support.studies import write_study
 
@@ -26,7 +28,14 @@ def _study(folder):
     return subject_of([folder / "study"])
 
 
+def _history(folder):
+    for night in range(12):
+        save_night(folder / "nightly", night, delay_ms=0.2 * (night >= 6))
+    return Subject(read_history(folder / "nightly"))
+
+
 MADE_KINDS = {
+    "history": _history,
     "game": lambda folder: _measured(framepath.run, folder / "a.framepath", only="game", preset="quick"),
     "pacing": lambda folder: _measured(framepath.pacing, folder / "pacing", duration="30s"),
     "study": _study,

@@ -77,7 +77,9 @@ def _rounds(comparison: Comparison) -> Iterator[Section]:
     sides = [reference, *(contrast.side for contrast in best_and_worst(comparison, MAX_LINES - 1))]
     for figure in [each for each in shown_figures(comparison) if each in measured] or measured[:1]:
         name, theirs = figure_name(figure), reference.figures[figure.key].runs
-        unit, scale = ("µs", US_PER_MS) if figure.unit is MS else (figure.unit.symbol, 1)
+        values = [value for side in sides for value in side.figures[figure.key].runs if value is not None]
+        small = figure.unit is MS and max(values) - min(values) < 1
+        unit, scale = ("µs", US_PER_MS) if small else (figure.unit.symbol, 1)
         levels, changes = [], []
         for index, side in enumerate(sides):
             own = side.figures[figure.key].runs
