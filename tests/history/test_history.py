@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 import framepath as api
@@ -167,3 +168,21 @@ def test_bmf_has_benchers_shape_and_units(tmp_path):
     assert document[IDLE]["latency"]["value"] == pytest.approx(mean_ms * 1e6)
     with pytest.raises(api.FramepathError, match="different labels"):
         api.export(nightly(tmp_path / "builds", [0, 0]), tmp_path / "builds.json", format="bmf")
+
+
+def test_a_games_frame_rate_steps_in_a_series_of_its_own(stepped, tmp_path):
+    folder = shutil.copytree(stepped, tmp_path / "all")
+    for day in range(10):
+        frames_ms = np.random.default_rng(day).normal(10 if day < 6 else 12.5, 0.2, 300)
+        rows = (
+            f"game.exe,1,0x1,{at / 1000},{ms}" for at, ms in zip(frames_ms.cumsum(), frames_ms, strict=True)
+        )
+        log = tmp_path / f"day-{day + 5}.csv"
+        log.write_text(
+            "\n".join(["Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents", *rows])
+        )
+        framepath("import", log, "-o", folder / f"{log.stem}.framepath")
+    _, game = api.history(folder)["series"]
+    (step,) = game["steps"]
+    assert (step["figure"], step["to"], step["worse"]) == ("capture.average_fps", "day-11", True)
+    assert step["delta"] == pytest.approx(-20, abs=1)

@@ -32,7 +32,7 @@ def write_bmf(source: Result | list[Member], file: BinaryIO) -> None:
     sides: dict[str, list[Member]] = {}
     for member in [Member(None, "", 1, source)] if isinstance(source, Result) else source:
         sides.setdefault("/".join(filter(None, [member.game, member.side])), []).append(member)
-    benchmarks = {}
+    benchmarks: dict[str, object] = {}
     for name, members in sides.items():
         results = [member.result for member in members]
         if unlike_labels(results):

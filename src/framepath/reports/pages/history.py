@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from framepath.actions import AddRuns, Experiment, NextStep
+from framepath.actions import Experiment, Measure, NextStep
 from framepath.analysis.history.series import HistoryStep, Series, Track, changed_facts
 from framepath.analysis.history.steps import MIN_LEVEL_POINTS, MIN_POINTS
 from framepath.analysis.history.summary import History, current, regressions, unsettled
-from framepath.analysis.names import capitalized, listed
+from framepath.analysis.names import listed
 from framepath.findings import history as found
 from framepath.reports import page
 from framepath.reports.page import Axis, Chart, Fact, FactList, Form, Group, Line, Page, Section, Table
@@ -102,7 +102,7 @@ def _facts(series: Series) -> Iterator[Fact]:
         if step is not main:
             yield Fact(f"Step {number}", step_text(step, series), number >= len(series.steps) - 2)
         elif also_text(step):
-            yield Fact(f"Step {number}", f"At the same step: {also_text(step)}", essential=False)
+            yield Fact(f"Step {number}", f"{also_text(step).removesuffix('.')} there too.", essential=False)
     if unsettled(series) and (latest := found.latest_is_bad(series.points[-1].name)) not in headline:
         yield Fact("Latest", latest)
     drifts = [drift_text(move, series) for track in series.tracks for move in track.drifts]
@@ -120,6 +120,8 @@ def _facts(series: Series) -> Iterator[Fact]:
 
 
 def _overview(series: Series) -> Table:
+    stepped = bool(series.steps)
+
     def row(track: Track) -> list[str | page.Cell]:
         levels, figure = track.levels, track.figure
         course = page.Cell("drifts" if track.drifts else "no step" if track.judged else "too few points")
@@ -130,10 +132,14 @@ def _overview(series: Series) -> Table:
             course = page.Cell(
                 f"{'worse' if step.worse else 'better'}: {since}", "bad" if step.worse else "good"
             )
-        return [figure_name(figure), before, value_text(levels[-1][2], figure), course]
+        first, _, latest = levels[-1]
+        # The median of a level that drifts is where it was halfway.
+        latest = next((drift.after for drift in track.drifts[-1:] if drift.first >= first), latest)
+        return [figure_name(figure), *[before] * stepped, value_text(latest, figure), course]
 
     tracks = sorted(series.tracks, key=lambda track: not track.steps)
-    return Table(["", "Level before", "Latest", "Last step"], list(map(row, tracks)), range(1, 3))
+    header = ["", *["Level before"] * stepped, "Latest level", "Last step"]
+    return Table(header, list(map(row, tracks)), range(1, len(header) - 1))
 
 
 def _leading(series: Series) -> list[Track]:
@@ -199,14 +205,18 @@ def _details(series: Series, tracks: Sequence[Track], anchor: str) -> list[Secti
         [
             *(_chart(series, track) for track in tracks if len(track.values) > 1),
             FactList(steps, title="Every step"),
-            FactList(facts[-MAX_CHANGES:], title=capitalized(title), id=anchor),
+            FactList(facts[-MAX_CHANGES:], title=title, id=anchor),
         ]
     )
 
 
 def _next_step(series: Series) -> NextStep:
     if len(series.points) < MIN_POINTS:
-        return NextStep("Add runs, each under a label of its own.", AddRuns())
+        if series.identity["kind"] == "capture":
+            return NextStep("Capture the same scene again, under a new label each time.")
+        return NextStep(
+            "Add runs, under a new label each time.", Measure({"label": "NAME", "output": "FILE"})
+        )
     if (step := _main_step(series)) and (worse := [move for move in step.moves if move.worse]):
         before, after = (series.points[at].name for at in (worse[0].first, worse[0].last))
         return NextStep(f"To confirm the cause, test {before} against {after}.", Experiment())
