@@ -186,3 +186,10 @@ def test_a_games_frame_rate_steps_in_a_series_of_its_own(stepped, tmp_path):
     (step,) = game["steps"]
     assert (step["figure"], step["to"], step["worse"]) == ("capture.average_fps", "day-11", True)
     assert step["delta"] == pytest.approx(-20, abs=1)
+
+
+def test_a_backlog_is_laid_to_the_stage_that_caused_it(tmp_path):
+    answer = api.history(nightly(tmp_path, [0] * 5 + [2] * 4), metrics=[LOADED])
+    (step,) = answer["series"][0]["steps"]
+    assert step["delta_ms"] > 4
+    assert step["stage"] == "cpu_processing"

@@ -34,6 +34,7 @@ SERIES_FACTS = (
 IDLE_FACTS = {f"settings.{name}" for name in ("preset", "modes", "blocks", "signals", "seed")}
 # Mesa puts its own version, and the kernel's, in a GPU's name.
 _VERSIONS = re.compile(r"\s*\([^()]*\b(?:LLVM|DRM)\b[^()]*\)")
+WAKE, OWN_WAKE = CONSECUTIVE[0], "wake_without_backlog"
 _TO_THE_SCREEN = ("signal_to_first_display", "signal_to_screen_time")
 
 
@@ -69,7 +70,8 @@ def parts_of(figure: Figure) -> list[Figure]:
         CPU_PATH.name: CONSECUTIVE[:3],
         **dict.fromkeys(_TO_THE_SCREEN, (*CONSECUTIVE, "gpu_end_to_screen_time")),
     }
-    return [figure_at(figure.mode, stage, figure.statistic) for stage in stages.get(figure.series, ())]
+    own = stages.get(figure.series, ())
+    return [figure_at(figure.mode, stage, figure.statistic) for stage in (*own, *([OWN_WAKE] if own else []))]
 
 
 def observe(result: Result, also: Sequence[str] = ()) -> Observation:

@@ -11,7 +11,7 @@ import numpy as np
 
 from framepath.analysis.comparison.threshold import Threshold
 from framepath.analysis.figures import FIGURES, SCORE, Figure
-from framepath.analysis.history.observation import Observation, parts_of
+from framepath.analysis.history.observation import OWN_WAKE, WAKE, Observation, parts_of
 from framepath.analysis.history.steps import MIN_POINTS, find_course
 from framepath.results.modes import GAME, LOAD_MODES
 from framepath.results.stages import SCREEN_STAGES
@@ -22,6 +22,8 @@ LEAST_NOISE = 1 / 8
 OTHER_DOUBT, TAIL_DOUBT = 2.0, 4.0
 # A stage is named if it holds this share of a step, over this many points either side.
 STAGE_SHARE, STAGE_POINTS = 0.5, 10
+# Stages that together hold less of a step than this did not cause its backlog.
+LEAST_ROOT_SHARE = 0.05
 
 
 class Point(NamedTuple):
@@ -184,7 +186,14 @@ def _stage(step: Move, points: Sequence[Point], places: Sequence[int]) -> str | 
         )
         if before and after:
             shares[part.series] = (median(after) - median(before)) / (step.after - step.before)
-    return max(shares, key=shares.__getitem__) if max(shares.values(), default=0) >= STAGE_SHARE else None
+    # Longer frames make signals wait behind them. That shows in the wake-up, but began in another stage.
+    own_wake, wake = shares.pop(OWN_WAKE, 0), shares.get(WAKE, 0)
+    whole = 1.0
+    if wake >= STAGE_SHARE and own_wake < wake / 2 and step.figure.mode != GAME.key:
+        shares[WAKE] = own_wake
+        whole = max(sum(max(share, 0) for share in shares.values()), LEAST_ROOT_SHARE)
+    largest = max(shares.values(), default=0)
+    return max(shares, key=shares.__getitem__) if largest >= STAGE_SHARE * whole else None
 
 
 def _steps(tracks: Sequence[Track], points: Sequence[Point]) -> list[HistoryStep]:

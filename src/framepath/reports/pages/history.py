@@ -11,7 +11,7 @@ from framepath.findings import history as found
 from framepath.reports import page
 from framepath.reports.page import Axis, Chart, Fact, FactList, Form, Group, Line, Page, Section, Table
 from framepath.reports.pages.charts import levels_line
-from framepath.reports.pages.glossary import GAME_GLOSSARY, GLOSSARY
+from framepath.reports.pages.glossary import GAME_GLOSSARY, GLOSSARY, over_time
 from framepath.reports.pages.names import counted, credit, fact_name, figure_name, hardware, value_text
 from framepath.reports.text import shortened
 from framepath.reports.verdict.history import also_text, drift_text, fact_phrase, step_text
@@ -53,7 +53,7 @@ def history_page(history: History, _sources: object = ()) -> Page:
         history.warnings,
         _next_step(lead),
         key=KEY,
-        terms=GAME_GLOSSARY if lead.identity["kind"] == "capture" else GLOSSARY,
+        terms=over_time(GAME_GLOSSARY if lead.identity["kind"] == "capture" else GLOSSARY),
         names=[history.name, *{lead.points[at].name for s in lead.steps for at in s.moves[0][1:3]}],
         credit=credit(""),
     )
