@@ -73,7 +73,7 @@ def assert_drawn_to_scale(row, change):
 def test_a_benchmark(open_report, tmp_path):
     path = saved(odd_results.hogged(), tmp_path / "a.framepath")
     summary, page = framepath_json("show", path), open_report(path)
-    paths = summary["latency_path"]
+    paths = {mode: summary["latency_path"][mode] for mode in ("baseline", "loaded")}
     tiles = numbers(page.locator(".tile b"))
     assert tiles[:2] == pytest.approx([paths[mode]["core_latency"]["p50_ms"] for mode in paths], rel=0.01)
     assert tiles[-1] == round(summary["score"]["value"])
