@@ -1,5 +1,7 @@
 """Test a change, and find a frame cap: choosing an experiment, seeing what it will do, and starting it."""
 
+from http import HTTPStatus
+
 import msgspec
 from msgspec.structs import replace
 from starlette.responses import Response
@@ -77,7 +79,7 @@ def review(app: App, fields: Fields) -> Response:
     trial = _trial(app, fields)
     # A finished test has a page of its own here, since leading on to its report would trap the Back button.
     template = "tested" if trial.finished else "test"
-    return page(app, template, trial=trial, naming=_naming(trial), **game_fields(app))
+    return page(app, template, HTTPStatus.OK, trial=trial, naming=_naming(trial), **game_fields(app))
 
 
 def start(app: App, fields: Fields) -> Response:
