@@ -101,6 +101,10 @@ def _by_names(
     for at in *range(max(map(len, paths))), -1:
         for end in ENDS:
             titles = {path: end(path[at]) if len(path) > max(at, 0) else "" for path in set(paths)}
+            # In "driver x" and "driver y", the word that differs says which driver.
+            beside = {without(path[at], title) for path, title in titles.items() if title}
+            if len(beside) == 1 and SETTING_WORD.fullmatch(beside.pop()):
+                continue
             read = {path: GameAndSetting(title, _less(path, title)) for path, title in titles.items()}
             found = [read[path] for path in paths]
             if (fit := _crossing(found, programs, machines)) > best_fit:
