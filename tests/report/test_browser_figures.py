@@ -13,7 +13,7 @@ from support.synthetic import make_result
 
 pytestmark = pytest.mark.linux
 
-COLUMNS = ("mean", "p50", "p90", "p99", "p99_9", "max")
+COLUMNS = ("mean", "p50", "p90", "p95", "p99", "p99_9", "max")
 
 
 def saved(result, path):

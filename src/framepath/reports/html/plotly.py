@@ -89,8 +89,9 @@ def _axis(axis: Axis) -> Settings:
 
 
 def _frames_ms(panel: Panel) -> NDArray[Any]:
-    values_ms = np.concatenate([[], *(line.values_ms for line in panel.lines if isinstance(line, FrameLine))])
-    return values_ms[~np.isnan(values_ms)]
+    series = (line.values_ms for line in panel.lines if isinstance(line, FrameLine))
+    values_ms = np.concatenate([[], *series])
+    return np.asarray(values_ms[~np.isnan(values_ms)])
 
 
 def _y_axis(panel: Panel) -> Settings:
