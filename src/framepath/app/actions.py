@@ -96,8 +96,8 @@ def _measure_button(options: OptionValues, key: str | None) -> Button:
 
 def with_steps(text: str, action: Action | None) -> str:
     """The text, and how to take the action here where a button doesn't say it all."""
-    # How to undo a setting may be the user's own command, which must stay whole.
-    text = text if isinstance(action, actions.Undo) else plain(text)
+    # A sentence with an action names no flag of ours, so one in it is the user's.
+    text = text if action else plain(text)
     match action:
         case actions.Compare():
             return f"{text} Results of one name count as repeats: tick them all in the library, and compare."

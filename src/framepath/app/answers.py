@@ -32,13 +32,20 @@ def fit_for_app(library: Library, subject: Subject, keys: Sequence[str]) -> list
         *(action_of(fact.text) for fact in facts),
     ]
     page.warnings = [
-        replace(warning, cause=plain(warning.cause), next_step=with_steps(warning.next_step, warning.action))
+        replace(
+            warning,
+            cause=plain(warning.cause, page.names),
+            next_step=with_steps(warning.next_step, warning.action),
+        )
         for warning in page.warnings
     ]
     if step := page.next_step:
-        page.next_step = NextStep(with_steps(*step))
+        page.next_step = NextStep(with_steps(*step) if step.action else plain(step.text, page.names))
     details = page.details
-    page.answer, page.details = list(_plain(page.answer)), lambda: list(_plain(details()))
+    page.answer, page.details = (
+        list(_plain(page.answer, page.names)),
+        lambda: list(_plain(details(), page.names)),
+    )
     # To measure again is to repeat what this report is of.
     if isinstance(subject.summary, ExperimentSummary):
         actions = [StartOver() if action == Measure() else action for action in actions]
@@ -67,16 +74,18 @@ def _ending(trial: Trial, summary: ExperimentSummary, step: NextStep | None) -> 
     )
 
 
-def _plain(sections: Sequence[Section]) -> Iterator[Section]:
+def _plain(sections: Sequence[Section], names: Sequence[str]) -> Iterator[Section]:
     """A result stores why a figure is missing, in the words that a terminal was given."""
     for section in sections:
-        section.note = plain(section.note)
+        section.note = plain(section.note, names)
         if isinstance(section, Group):
-            section.sections = list(_plain(section.sections))
+            section.sections = list(_plain(section.sections, names))
         elif isinstance(section, Paragraph):
-            section.text = plain(section.text)
+            section.text = plain(section.text, names)
         elif isinstance(section, FactList):
-            section.facts = [fact._replace(text=plain(fact.text)) for fact in section.facts]
+            section.facts = [fact._replace(text=plain(fact.text, names)) for fact in section.facts]
         elif isinstance(section, Table):
-            section.body = [[cell._replace(text=plain(cell.text)) for cell in row] for row in section.body]
+            section.body = [
+                [cell._replace(text=plain(cell.text, names)) for cell in row] for row in section.body
+            ]
         yield section
