@@ -122,7 +122,7 @@ def test_an_upload_becomes_a_result_or_nothing(app):
     made = [path for path in set(app.library.parent.rglob("*")) - before if path.is_file()]
     [result] = [path for path in made if path.name != "index.json"]
     assert result.parents[2] == app.library / "added" and load(result).label == "game"
-    assert said.count('role="alert"') == 6 and "never taken from a page" in said
+    assert said.count('role="alert"') == len(names) and "never taken from a page" in said
 
 
 def test_a_choice_cannot_carry_a_command(app):
