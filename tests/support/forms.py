@@ -38,8 +38,15 @@ def strings_in(value):
 
 
 def in_the_app(subject, folder):
-    with mock.patch.object(reports, "subject_for", return_value=subject):
-        return reports.report(App(folder, folder), ImmutableMultiDict({"entry": "any"})).body.decode()
+    sides = mock.Mock(entries=[mock.Mock(kind="run")])
+    sides.subject.return_value, sides.odd_runs.return_value = subject, []
+    app = App(folder, folder)
+    with (
+        mock.patch.object(reports, "sides_of", return_value=sides),
+        mock.patch.object(app.library, "find", return_value=[folder]),
+        mock.patch.object(app.library, "entry", return_value=sides.entries[0]),
+    ):
+        return reports.report(app, ImmutableMultiDict({"entry": "any"})).body.decode()
 
 
 def forms_of(subject, folder):
