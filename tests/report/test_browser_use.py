@@ -237,7 +237,7 @@ def test_a_saved_picture_has_its_title_legend_and_machine_and_a_name_of_its_own(
     page = open_report(run)
     figure = page.locator("#time figure")
     held = figure.evaluate(PICTURE_TEXT)
-    for part in run.page.title, run.page.machine, "Latency over time", "Under load", "framepath 1.":
+    for part in run.page.title, run.page.machine, "Latency over time", "Under load", run.page.credit:
         assert part in held
     assert "Zoom in" not in held
 
