@@ -81,7 +81,7 @@ def test_a_dropped_folder_is_corrected_in_the_grid_and_kept_as_a_study(tab, serv
     tab.get_by_label("Setting", exact=True).nth(2).fill("Medium RT")
     tab.get_by_role("checkbox", name="Cyberpunk 2077/medium/run1.csv").uncheck()
     tab.get_by_label("Where review/Cyberpunk 2077/medium/run2.csv belongs").select_option("own")
-    tab.get_by_label("Whose is it?").fill("Sam")
+    tab.get_by_label("whose is it?").fill("Sam")
     assert_plain(tab)
     assert_accessible(tab)
     assert_fits(tab)

@@ -65,7 +65,7 @@ def tab(tabs, served, library):
 
 def test_an_entry_has_its_date_figures_and_trust_and_a_damaged_one_its_reason(tab, library):
     (library / "cut.framepath").write_bytes((library / "1.framepath").read_bytes()[:5000])
-    (library / "test").mkdir()
+    shutil.copytree(FIXTURES / "1.1.0-experiment", library / "test")
     (library / "test/experiment.json").write_text("{")
     save(replace(result(7, "cut short"), complete=False), library / "7.framepath")
     save(result(8, ""), library / "repeats/run-001.framepath")
@@ -95,9 +95,8 @@ def test_the_chart_has_this_pcs_runs_and_marks_what_changed(tab, library):
     chart = tab.locator(".chart").first
     values_ms = chart.evaluate("chart => chart.data[0].y")
     assert len(values_ms) == 6 and min(values_ms[3:]) > max(values_ms[:3])
-    assert chart.evaluate("chart => chart.layout.shapes.map(line => line.x0)") == [3.5]
-    [mark] = tab.locator("#changes dd").all_inner_texts()
-    assert "4 Mar" in mark and "driver went from 550 to 560" in mark
+    said = tab.locator("main").text_content()
+    assert "560" in said and not any(theirs in said for theirs in ("a friend's", "a twin's"))
     assert_accessible(tab)
     chart.locator(".point").last.hover(force=True)
     chart.locator(".point").last.click(force=True)

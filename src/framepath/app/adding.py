@@ -14,6 +14,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import msgspec
 
 from framepath.analysis.study.grid import UNNAMED
+from framepath.analysis.study.words import natural
 from framepath.app.actions import error_text
 from framepath.app.entry import Entry, fingerprints
 from framepath.app.library import MAX_NAME_CHARACTERS, Library
@@ -197,7 +198,7 @@ class _Reader:
 def _saved(uploads: Sequence[Upload], scratch: Path) -> Iterator[Path]:
     """Under their own names and folders, from which their games and settings are worked out."""
     seen: Counter[str] = Counter()
-    for upload in uploads:
+    for upload in sorted(uploads, key=lambda upload: natural(upload.name)):
         *folders, name = re.split(r"[/\\]", upload.name)
         folders = [folder for folder in folders if folder.strip(". ")][-MAX_FOLDER_DEPTH:]
         own = Path(*map(plain_name, [*folders, name]))

@@ -111,7 +111,7 @@ class Sides:
     paths: list[Path]
     entries: list[Entry]
     games: dict[str, dict[str, list[Ticked]]] = field(default_factory=dict)
-    """By game and side. It is empty for one entry."""
+    """By game and side. It is empty for a test."""
 
     @property
     def names(self) -> list[str]:
@@ -154,7 +154,7 @@ def sides_of(library: Library, selection: Selection) -> Sides:
     sides = Sides(paths, [library.entry(path) for path in paths])
     if problem := problem_with(sides.entries):
         raise UsageError(problem)
-    if len(paths) == 1:
+    if len(paths) == 1 and paths[0].is_dir():
         return sides
     results = {entry.key: load(path) for entry, path in zip(sides.entries, paths, strict=True)}
     in_order = sorted(sides.entries, key=lambda entry: (entry.created_s, natural(entry.key)))
