@@ -103,10 +103,8 @@ def read_entry(path: Path, key: str, stamp: list[int], fallback_name: str, modif
         result = subject.results[0]
         label, created, entry.complete = result.label, result.created_utc, result.complete
         entry.kind, entry.application = "game", (result.capture and result.capture.application) or ""
-        entry.by_app, created = (
-            result.started_by == "app",
-            created or (result.capture and result.capture.recorded),
-        )
+        entry.by_app = result.started_by == "app"
+        created = created or (result.capture.recorded if result.capture else None)
         entry.may_trim = any(isinstance(warning.action, Trim | ChooseStream) for warning in page.warnings)
         if isinstance(subject.summary, RunSummary):
             _add_run(entry, result)
