@@ -157,7 +157,7 @@ def test_a_sandbox_that_can_never_log_is_refused_at_once(tmp_path):
     check_sandboxes([tmp_path], Path("/logs"))
 
 
-@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [None, "SIGINT", "SIGKILL"])
 def test_a_game_that_does_not_close_is_left_running(tmp_path, ending):
     """It has no window, and goes on printing after our terminal's pipe has closed."""
     game = NEWER_MANGOHUD.replace("break", "pass").replace("time.sleep", "os.write(2, b'.'), time.sleep")
@@ -182,7 +182,7 @@ def test_a_game_that_does_not_close_is_left_running(tmp_path, ending):
         process = psutil.Process(int((tmp_path / "pid").read_text()))
         try:
             if ending:
-                recording.send_signal(ending)
+                recording.send_signal(signal.Signals[ending])
             said = recording.communicate(timeout=60)[1]
             assert await_end([process], 0.2)
             assert ending == signal.SIGKILL or b"still open" in said
