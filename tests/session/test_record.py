@@ -185,7 +185,7 @@ def test_a_game_that_does_not_close_is_left_running(tmp_path, ending):
                 recording.send_signal(signal.Signals[ending])
             said = recording.communicate(timeout=60)[1]
             assert await_end([process], 0.2)
-            assert ending == signal.SIGKILL or b"still open" in said
+            assert ending == "SIGKILL" or b"still open" in said
         finally:
             kill_all([process])
 
