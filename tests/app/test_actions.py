@@ -18,7 +18,6 @@ from framepath.app.measuring import RunChoices, run_task
 from framepath.app.recipes import Recipe
 from framepath.app.routes import PAGES
 from framepath.app.trials import Trial
-from framepath.app.wording import plain
 from framepath.errors import CommandError, FramepathError, UsageError
 from framepath.presentmon.program import explain_absence
 from framepath.reports.subject import subject_of
@@ -94,11 +93,6 @@ def test_a_test_that_ends_with_the_change_on_says_what_to_do_with_it(machine, li
     assert turned_on[-1] and subject.page.next_step.text.startswith(ending)
     longer = Trial(library, trial.recipe.longer(read_record(trial.folder), 7))
     assert len(longer.visits) == 16 and longer.seconds == pytest.approx(trial.seconds, rel=0.05)
-
-
-def test_a_name_that_looks_like_a_flag_stays_as_it_is():
-    said = "It is faster. Keep game --windowed."
-    assert plain(said, ["game --windowed"]) == said
 
 
 def test_cancel_links_to_what_was_kept(machine, library):

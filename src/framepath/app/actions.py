@@ -6,7 +6,6 @@ from typing import NamedTuple
 from framepath import actions
 from framepath.actions import Action, OptionValues
 from framepath.app.links import link, new_token
-from framepath.app.wording import plain
 from framepath.errors import CommandError, FramepathError
 
 MEASURE_WITH: dict[str, tuple[str, dict[str, str]]] = {
@@ -96,8 +95,6 @@ def _measure_button(options: OptionValues, key: str | None) -> Button:
 
 def with_steps(text: str, action: Action | None) -> str:
     """The text, and how to take the action here where a button doesn't say it all."""
-    # A sentence with an action names no flag of ours, so one in it is the user's.
-    text = text if action else plain(text)
     match action:
         case actions.Compare():
             return f"{text} Results of one name count as repeats: tick them all in the library, and compare."

@@ -1,6 +1,6 @@
-"""A report as the app shows it: each of its actions is a button, and nothing in it is for a terminal."""
+"""A report as the app shows it: each of its actions is a button."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -10,15 +10,14 @@ from framepath.analysis.experiment.summary import ExperimentSummary
 from framepath.app.actions import Button, button_for, with_steps
 from framepath.app.library import Library
 from framepath.app.trials import Trial
-from framepath.app.wording import plain
 from framepath.errors import FramepathError
 from framepath.findings import action_of
-from framepath.reports.page import FactList, Group, Paragraph, Section, Table
+from framepath.reports.page import FactList
 from framepath.reports.subject import Subject
 
 
 def fit_for_app(library: Library, subject: Subject, keys: Sequence[str]) -> list[Button]:
-    """Rewords the subject's page, and gives its buttons. The first is for its last line."""
+    """Adds the app's own steps to the page, and gives its buttons. The first is for its last line."""
     page = subject.page
     if isinstance(subject.summary, ExperimentSummary):
         # Without its recipe or its plan, a test ends as it does anywhere.
@@ -32,20 +31,10 @@ def fit_for_app(library: Library, subject: Subject, keys: Sequence[str]) -> list
         *(action_of(fact.text) for fact in facts),
     ]
     page.warnings = [
-        replace(
-            warning,
-            cause=plain(warning.cause, page.names),
-            next_step=with_steps(warning.next_step, warning.action),
-        )
-        for warning in page.warnings
+        replace(each, next_step=with_steps(each.next_step, each.action)) for each in page.warnings
     ]
     if step := page.next_step:
-        page.next_step = NextStep(with_steps(*step) if step.action else plain(step.text, page.names))
-    details = page.details
-    page.answer, page.details = (
-        list(_plain(page.answer, page.names)),
-        lambda: list(_plain(details(), page.names)),
-    )
+        page.next_step = NextStep(with_steps(*step))
     # To measure again is to repeat what this report is of.
     if isinstance(subject.summary, ExperimentSummary):
         actions = [StartOver() if action == Measure() else action for action in actions]
@@ -72,20 +61,3 @@ def _ending(trial: Trial, summary: ExperimentSummary, step: NextStep | None) -> 
     return (
         NextStep(f"{now} It beats {trial.visits[0]}.") if winner else step._replace(text=f"{now} {step.text}")
     )
-
-
-def _plain(sections: Sequence[Section], names: Sequence[str]) -> Iterator[Section]:
-    """A result stores why a figure is missing, in the words that a terminal was given."""
-    for section in sections:
-        section.note = plain(section.note, names)
-        if isinstance(section, Group):
-            section.sections = list(_plain(section.sections, names))
-        elif isinstance(section, Paragraph):
-            section.text = plain(section.text, names)
-        elif isinstance(section, FactList):
-            section.facts = [fact._replace(text=plain(fact.text, names)) for fact in section.facts]
-        elif isinstance(section, Table):
-            section.body = [
-                [cell._replace(text=plain(cell.text, names)) for cell in row] for row in section.body
-            ]
-        yield section

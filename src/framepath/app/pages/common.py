@@ -15,7 +15,6 @@ from framepath.app.context import App
 from framepath.app.library import MAX_NAME_CHARACTERS
 from framepath.app.links import link, new_token
 from framepath.app.once import once
-from framepath.app.wording import plain
 from framepath.errors import UsageError
 from framepath.findings import Severity
 from framepath.reports.html.document import escaping_environment
@@ -74,7 +73,7 @@ def time_text(seconds: float) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = escaping_environment("framepath.app")
-    environment.filters.update(time=time_text, plain=plain, hardware=hardware)
+    environment.filters.update(time=time_text, hardware=hardware)
     environment.globals.update(
         link=link,
         once=once,
