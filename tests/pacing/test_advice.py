@@ -98,6 +98,7 @@ def test_in_a_window_it_tries_the_modes_on_offer_and_ranks_by_the_screen(machine
     assert {("fifo", 58), ("fifo", 60), ("mailbox", 60)} <= tried
     assert answer["recommended"]["present_mode"] == "mailbox"
     assert (answer["with_v_sync"]["present_mode"], answer["with_v_sync"]["fps_cap"]) == ("fifo", 58)
+    assert "cap_not_reached" not in {warning["code"] for warning in answer["warnings"]}
 
 
 def test_an_interrupted_one_advises_nothing_and_resumes(machine, tmp_path):

@@ -16,7 +16,7 @@ TO_THE_GPU = figure_at(GAME.key, "core_latency", MEAN)
 TO_THE_SCREEN = figure_at(GAME.key, "signal_to_first_display", MEAN)
 RATE = FIGURES[f"{GAME.key}.fps"]
 V_SYNC = "fifo"
-# Under an uneven load, a cap above the average rate is tried on purpose: it still acts in the light scenes.
+# Caps that the loop may not reach are tried on purpose, and the table shows the rate that each one gave.
 OF_HIGH_CAPS = ("cap_above_gpu_rate", "cap_not_reached")
 # A source of ScreenTime that reports late may miss the last rounds of an experiment that was stopped.
 MIN_TIMED_ROUNDS_SHARE = 0.5
@@ -62,8 +62,7 @@ def describe_pacing(stored: StoredExperiment) -> PacingSummary:
         for side in others
         if side and (figure is TO_THE_SCREEN or side.present_mode == reference.present_mode)
     ]
-    if reference.game.like:
-        experiment.warnings = [each for each in experiment.warnings if each.code not in OF_HIGH_CAPS]
+    experiment.warnings = [each for each in experiment.warnings if each.code not in OF_HIGH_CAPS]
     choice = choose(sides)
     return PacingSummary(
         **vars(experiment), figure=figure, sides=sides, choice=choice, with_v_sync=_with_v_sync(sides, choice)
