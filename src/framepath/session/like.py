@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from framepath.actions import Measure
 from framepath.analysis.capture.series import counted_ms
 from framepath.analysis.capture.summary import describe_capture
 from framepath.analysis.distribution import present
@@ -39,15 +40,16 @@ def read_model(source: PathLike | Result | GameModel) -> GameModel:
         return source
     result, shown = (source, "The result") if isinstance(source, Result) else (_one(Path(source)), source)
     if result.capture is None:
-        raise FramepathError(f"{shown} is a benchmark's result. --like takes a game's capture, or its log.")
+        raise FramepathError(f"{shown} is a benchmark's result. A model needs a game's capture, or its log.")
     figures, all_ms = describe_capture(result).capture, counted_ms(result, "gpu_busy")
     times_ms = present(all_ms)
     if not len(times_ms):
         logger = "MangoHud logs" if result.capture.log_format == "mangohud" else "It says"
         raise FramepathError(
             f"{shown} can't give GPU times. {logger} how long each frame took, and not how much of that the "
-            f"GPU worked. {WHO_LOGS_GPU_TIMES} Or leave out --like, and give --gpu-ms: 1000 divided by the "
-            "game's uncapped FPS."
+            f"GPU worked. {WHO_LOGS_GPU_TIMES} Without them, the GPU's time a frame is 1000 ms divided by "
+            "the game's uncapped FPS.",
+            Measure({"gpu_ms": "MS", "like": None}),
         )
     if figures.generation in ("stated", "evident"):
         raise FramepathError(
@@ -80,7 +82,7 @@ def _one(path: Path) -> Result:
         results = read if isinstance(read, list) else [read]
     if len(results) > 1:
         raise FramepathError(
-            f"{path} holds {len(results)} recordings, and --like follows one. Give one {SUFFIX} file; "
+            f"{path} holds {len(results)} recordings, and a model follows one. Give one {SUFFIX} file; "
             "`framepath import` makes one for each."
         )
     return results[0]
