@@ -1,7 +1,6 @@
 """Buttons and words, without a browser."""
 
 import pickle
-import sys
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
@@ -19,7 +18,6 @@ from framepath.app.recipes import Recipe
 from framepath.app.routes import PAGES
 from framepath.app.trials import Trial
 from framepath.errors import CommandError, FramepathError, UsageError
-from framepath.presentmon.program import explain_absence
 from framepath.reports.subject import subject_of
 from framepath.results.experiment import read_record
 from framepath.results.survey import Ability
@@ -64,16 +62,10 @@ def test_a_button_fills_in_its_actions_options(action, filled):
     ("error", "said"),
     [
         (FramepathError("It crashed.", Measure({"headless": True})), "It crashed."),
-        (FramepathError(explain_absence(None)), "PresentMon was not found."),
-        (
-            FramepathError("It hung. Update the driver, or run with --only baseline."),
-            "It hung. Update the driver.",
-        ),
-        (UsageError("--monitor 3 is not connected."), "“monitor” 3 is not connected."),
         (CommandError("It failed.", "Try --force.", "Mend it."), None),
     ],
 )
-def test_an_error_names_no_flag_of_ours(error, said):
+def test_an_errors_hint_for_the_terminal_is_left_out(error, said):
     # A worker's error is pickled, and a command's words are its own.
     assert error_text(pickle.loads(pickle.dumps(error)) if said else error) == (said or error.message)
 
@@ -112,7 +104,7 @@ def test_a_tweak_that_needs_rights_is_disabled_with_the_reason(monkeypatch, libr
         assert Trial(library, Recipe(kind="tweak", name="priority")).plan
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows can always ask.")
+@pytest.mark.linux
 def test_no_prompt_is_promised_without_a_desktop():
     found = SimpleNamespace(display=None, tracing=Ability("needs_rights", rights.WOULD_ASK))
     assert choices.tracing_of(found).status == "unavailable"

@@ -76,7 +76,8 @@ def receive(library: Library, uploads: Sequence[Upload]) -> Drop:
     folder = library.hidden(WAITING) / drop.key
     folder.mkdir(parents=True)
     try:
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        # Not in the library, whose path may leave too little of the 260 characters that Windows allows.
+        with tempfile.TemporaryDirectory() as scratch:
             _Reader(drop, folder, Path(scratch), library.entries()).read(uploads)
         if drop.files:
             (folder / LIST_NAME).write_bytes(msgspec.json.encode(drop))
@@ -166,7 +167,7 @@ class _Reader:
     def _take_result(self, path: Path) -> None:
         """The file itself is kept, so whatever a later release put in it stays."""
         result, folders = load(path), path.relative_to(self.scratch).parts[1:-1]
-        path.rename(self._next_path())
+        shutil.move(path, self._next_path())
         self._list(path, result, result.label.strip() or (folders[-1] if folders else path.stem))
 
     def _take_test(self, folder: Path) -> None:
