@@ -128,11 +128,11 @@ def stops_itself():
     """As Ctrl-Z would, once the measured signals have begun."""
     from framepath.measure import latency, rig
 
-    tracks, new_track, attend = [], latency.new_track, rig.Rig.attend
+    tracks, run_track, attend = [], latency._run_track, rig.Rig.attend
 
-    def keep(*arguments):
-        tracks.append(new_track(*arguments))
-        return tracks[-1]
+    def keep(its_rig, track, *arguments):
+        tracks.append(track)
+        return run_track(its_rig, track, *arguments)
 
     def stop_once(self):
         if tracks and tracks[-1].published.load() > 40:
@@ -140,7 +140,7 @@ def stops_itself():
             os.kill(os.getpid(), signal.SIGSTOP)
         attend(self)
 
-    latency.new_track, rig.Rig.attend = keep, stop_once
+    latency._run_track, rig.Rig.attend = keep, stop_once
 
 
 def a_change_a_block():
