@@ -25,7 +25,7 @@ Class = TypeVar("Class", bound=type)
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 WORDS_PER_CACHE_LINE = 16
-COMPILES = re.compile(rb"^@(compiled|inlined)", re.MULTILINE)
+COMPILES = re.compile(rb"\n@(compiled|inlined)")
 IMPORTS = re.compile(rb"^ *from framepath\.([\w.]+) import", re.MULTILINE)
 
 

@@ -1,5 +1,6 @@
 """The process that measures. It reads one job, and answers with messages."""
 
+import gc
 import os
 import pickle
 import pkgutil
@@ -19,10 +20,15 @@ from framepath.measure.messages import AnyJob, Call, CallResult, Heartbeat, Mess
 
 HEARTBEAT_S = 1
 IMPORT_PATIENCE_S = 120
+# Loading Numba makes objects that all stay, and at Python's default, a quarter of the start goes to them.
+OBJECTS_A_COLLECTION = 100_000
 
 
 class Worker:
     def __init__(self) -> None:
+        gc.set_threshold(OBJECTS_A_COLLECTION)
+        # Numba would load SciPy and its BLAS, with a pool of threads, for functions that we never compile.
+        sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]
         # Drivers and layers print to stdout too, so the messages get a descriptor of their own.
         self.messages = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
