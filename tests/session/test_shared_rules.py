@@ -7,7 +7,7 @@ import pytest
 import framepath as package
 from framepath.actions import Resume
 from framepath.errors import FramepathError, UsageError
-from framepath.events import Notice, tell_nobody
+from framepath.events import PROGRESS, Notice, tell_nobody
 from framepath.session.options import parse_time_s
 from framepath.session.result_folder import ResultFolder
 
@@ -73,7 +73,9 @@ def test_a_next_step_is_an_action_and_not_in_the_sentence(machine, tmp_path):
     machine.at_block(5, KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
         package.experiment(output=tmp_path / "cut", sides=["a", "b"], progress=events.append)
-    assert events[-1] == Notice(f"The rounds that were finished are in {tmp_path / 'cut'}.", Resume())
+    assert events[-1] == Notice(
+        f"The rounds that were finished are in {tmp_path / 'cut'}.", Resume(), PROGRESS
+    )
 
     sides = {"a": {"expect": {"cpu": "another"}}, "b": {"manual": "Change it"}}
     with pytest.raises(FramepathError, match="same command") as refused:
