@@ -106,6 +106,18 @@ class StartOver(Action, frozen=True, tag="start_over"):
     HINT = "To start again, give -o another folder."
 
 
+class Replace(Action, frozen=True, tag="replace"):
+    """Begin an experiment where a different one lies unfinished."""
+
+    mended: bool = False
+    """They differ only in their commands."""
+
+    @property
+    def hint(self) -> str:
+        mended = " If you only mended a command, go on with --append." if self.mended else ""
+        return f"Resume it with the same command, replace it with --force, or give -o another name.{mended}"
+
+
 class Undo(Action, frozen=True, tag="undo"):
     """Take a side's setting off the machine. No command is stored, so the user must give it again."""
 
@@ -152,8 +164,18 @@ class Selftest(Action, frozen=True, tag="selftest"):
     COMMAND = "framepath selftest"
 
 
+class GetPresentMon(Action, frozen=True, tag="get_presentmon"):
+    COMMAND = "framepath doctor --install-presentmon"
+
+
 class Record(Action, frozen=True, tag="record"):
-    HINT = "Or use `framepath record`."
+    """Record the game; with options, as before but for those."""
+
+    options: OptionValues = {}
+
+    @property
+    def hint(self) -> str:
+        return _options_hint(self.options) or "Or use `framepath record`."
 
 
 class TraceGame(Action, frozen=True, tag="trace_game"):
@@ -163,9 +185,13 @@ class TraceGame(Action, frozen=True, tag="trace_game"):
 
 
 class Import(Action, frozen=True, tag="import"):
-    """Read a file as a game's log."""
+    """Read a file as a game's log; with options, as before but for those."""
 
-    HINT = "If it is a game's log, convert it with `framepath import`."
+    options: OptionValues = {}
+
+    @property
+    def hint(self) -> str:
+        return _options_hint(self.options) or "If it is a game's log, convert it with `framepath import`."
 
 
 class Trim(Action, frozen=True, tag="trim"):

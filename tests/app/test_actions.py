@@ -1,6 +1,9 @@
 """Buttons and words, without a browser."""
 
+import ast
 import pickle
+import re
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
@@ -68,6 +71,34 @@ def test_a_button_fills_in_its_actions_options(action, filled):
 def test_an_errors_hint_for_the_terminal_is_left_out(error, said):
     # A worker's error is pickled, and a command's words are its own.
     assert error_text(pickle.loads(pickle.dumps(error)) if said else error) == (said or error.message)
+
+
+# They check typed options. The app's forms can't hold such a mistake, and a plan's author needs its key.
+READ_TYPED_OPTIONS = (
+    *("actions", "cli/", "reports/terminal/", "reports/destination", "output", "app/launch"),
+    *("analysis/figures", "analysis/repeats/sides", "importers/streams", "results/trimming"),
+    *("session/experiment/", "session/game_options", "session/grid_folders", "session/importing"),
+    *("session/job", "session/options", "session/pacing", "session/recording/__init__"),
+    *("session/result_folder", "session/series", "session/trimming"),
+)
+
+
+def test_no_other_message_names_a_flag_or_a_command():
+    """An error or a stored reason can reach the app from anywhere, and most need a rare fault to show."""
+    source, named = Path(actions.__file__).parent, []
+    for path in source.rglob("*.py"):
+        if not path.relative_to(source).as_posix().startswith(READ_TYPED_OPTIONS):
+            nodes = list(ast.walk(ast.parse(path.read_bytes())))
+            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            texts = [
+                node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+            ]
+            named += [
+                text
+                for text in texts
+                if re.search(r"(^| )--[a-z-]+[ .,:;]|[^\w-]--[a-z]|`framepath ", str(text))
+            ]
+    assert not named
 
 
 @pytest.mark.parametrize(("delay_ms", "ending"), [(1, "Turn HAGS off. Stay with"), (-0.02, "Leave HAGS on.")])

@@ -216,8 +216,8 @@ def test_a_background_load_runs_beside_a_run_and_is_never_taken_from_a_result():
         run.kill()
         wait_until(lambda: not held_survivors())
     assert package.load("runs/run-001.framepath").settings.background.startswith("python")
-    assert "Give --background again" in framepath("run", "-o", "runs", "--append", expect=2).stderr
-    with pytest.raises(FramepathError, match="--background load ended by itself"):
+    assert "Use --background COMMAND." in framepath("run", "-o", "runs", "--append", expect=2).stderr
+    with pytest.raises(FramepathError, match="background load ended by itself"):
         package.run(background="exit 0", only="baseline", blocks=1, **SHORT)
 
 

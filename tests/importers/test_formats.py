@@ -162,7 +162,7 @@ def test_a_bad_run_does_not_lose_the_others(tmp_path):
     (tmp_path / "game.json").write_text(json.dumps(log))
     (kept,), (skipped,), *_ = read_captures(tmp_path / "game.json")
     assert kept.result.capture.run == 1
-    assert "run 2, has 60 frame times but 1 of PcLatency" in skipped.reason
+    assert "run 2, has 60 frame times but 1 of PcLatency" in skipped.error.message
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_a_file_without_the_pinned_hash_is_not_kept(folder, server):
 
 @pytest.mark.parametrize("path", ["/gone", "/cut"])
 def test_a_failed_download_leaves_nothing_and_says_what_to_do(folder, server, path):
-    with pytest.raises(FramepathError, match=r"could not be downloaded.*--presentmon"):
+    with pytest.raises(FramepathError, match=r"could not be downloaded.*yourself, and put it in"):
         program.install(server.url + path, SHA256)
     assert not list(folder.iterdir())
 

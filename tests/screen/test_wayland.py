@@ -109,7 +109,7 @@ def test_a_mode_that_the_display_lacks_is_refused_with_the_choices(weston, tmp_p
     done = framepath(
         "run", *baseline(), "--present-mode", "immediate", env=weston.env, cwd=tmp_path, expect=1
     )
-    assert "--present-mode mailbox or fifo" in done.stderr
+    assert "only mailbox and fifo. Use --present-mode mailbox." in done.stderr
 
 
 def test_all_present_modes_are_the_two_that_wayland_has(weston, monkeypatch):

@@ -39,7 +39,7 @@ def test_repeats_share_one_load_and_append_keeps_the_folders_settings(machine, t
 
     framepath("run", "-o", tmp_path, "--runs", 1, "--force", *NO_GPU)
     assert [run.workload.backend for run in load_runs(tmp_path)] == ["none"]
-    assert "measured Loaded" in framepath("run", "--load-from", tmp_path, cwd=tmp_path, expect=1).stderr
+    assert "no load to reuse" in framepath("run", "--load-from", tmp_path, cwd=tmp_path, expect=1).stderr
 
 
 def test_an_interrupted_series_keeps_its_runs_and_append_goes_on_from_there(machine, tmp_path):

@@ -243,7 +243,7 @@ def test_a_rebuilt_swap_chain_takes_another_of_the_modes_on_offer(window, gpu):
 def test_without_tearing_auto_is_mailbox_and_immediate_is_refused(monkeypatch):
     monkeypatch.setattr(swapchain, "allows_tearing", lambda: False)
     assert swapchain.choose_present_mode("auto") == "mailbox"
-    with pytest.raises(FramepathError, match="--present-mode mailbox or fifo"):
+    with pytest.raises(FramepathError, match="Use --present-mode mailbox"):
         swapchain.choose_present_mode("immediate")
 
 

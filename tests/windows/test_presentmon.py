@@ -244,7 +244,7 @@ def test_a_program_that_is_absent_or_is_none_gives_a_reason_without_its_path(tmp
     unusable = start(path).failure
     assert "names no file" in absent and "could not be started" in unusable
     for reason in absent, unusable:
-        assert "--install-presentmon" in reason and "secret-name" not in reason
+        assert "framepath can download it" in reason and "secret-name" not in reason
 
 
 def test_a_second_framepath_leaves_the_first_ones_session_alone(stand_in, tmp_path):

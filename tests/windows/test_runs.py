@@ -50,7 +50,7 @@ def test_a_whole_run_with_a_window_and_no_presentmon(tmp_path, backend):
         assert counts(summary, SCREEN_STAGES, mode) == {0}
     assert summary["performance"]["verified"] and summary["performance"]["combined"]["count"]
     assert summary["presentation"]["status"] == "unavailable"
-    assert "--install-presentmon" in summary["presentation"]["reason"]
+    assert "framepath can download it" in summary["presentation"]["reason"]
     assert ("wine" in run.warnings) == bool(summary["system"]["wine"]) == bool(wine_version())
     assert not run.warnings.among("occluded", "lost_focus", "concurrent_run")
 

@@ -41,13 +41,19 @@ def button_for(action: Action | None, keys: Sequence[str] = ()) -> Button | None
             return Button("Test again, and wait longer", _anew(first, patient="true"))
         case actions.Extend(rounds) if keys:
             return Button("Run a longer test", _anew(first, longer="true", rounds=rounds))
-        case actions.StartOver() if keys:
+        case actions.StartOver() | actions.Replace() if keys:
             return Button("Begin again", _anew(first))
         case actions.Resume() | actions.Undo(by_restore=True) if keys:
             return Button("Carry on", link("test", entry=first))
         case actions.Undo() if keys:
             return Button("See what it set", link("report", entry=first) + "#plan")
-        case actions.Experiment() | actions.Extend() | actions.StartOver() | actions.Resume():
+        case (
+            actions.Experiment()
+            | actions.Extend()
+            | actions.StartOver()
+            | actions.Replace()
+            | actions.Resume()
+        ):
             return Button("Test a change", "tests")
         case actions.FindCap(like):
             return Button(
@@ -65,6 +71,8 @@ def button_for(action: Action | None, keys: Sequence[str] = ()) -> Button | None
             return Button("Check framepath's accuracy", "./#checks")
         case actions.ChooseOutput():
             return Button("Make room in the library", "library")
+        case actions.GetPresentMon():
+            return Button("Get PresentMon", "./#checks")
         case actions.Doctor():
             return Button("See what this PC lacks", "./#found")
         case actions.Trim() if keys:
@@ -100,7 +108,7 @@ def with_steps(text: str, action: Action | None) -> str:
             return f"{text} Results of one name count as repeats: tick them all in the library, and compare."
         case actions.KeepApart():
             return f"{text} Give each a name of its own."
-        case actions.Import():
+        case actions.Import(options) if not options:
             return f"{text} If it is a game's log, give it back the name that it had."
         case actions.Undo(by_restore=True):
             return f"{text} Carrying on with the test, or running its plan again, does that too."

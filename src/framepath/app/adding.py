@@ -185,8 +185,7 @@ class _Reader:
     def _take_logs(self, logs: Sequence[Path]) -> None:
         imports = read_captures(logs, scratch=self.scratch)
         self.drop.doubts = imports.grid.doubts
-        for _, reason in imports.skipped:
-            self.drop.refusals.append(self._as_dropped(error_text(FramepathError(reason))))
+        self.drop.refusals += [self._as_dropped(error_text(error)) for _, error in imports.skipped]
         for cell in imports.grid.cells:
             passes = [imports.imported[at] for at in cell.passes]
             nameless = cell.setting == UNNAMED or len(imports.imported) == 1

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from framepath.actions import GetPresentMon
 from framepath.cli.options import AsJson
 from framepath.errors import UsageError
 from framepath.reports.text import console, print_json, printable
@@ -90,6 +91,8 @@ def _forecast(found: "Diagnosis") -> Iterator[tuple[str, str]]:
         yield name, answer + ability.detail
     for message in [item.message for item in found.missing] or ["Nothing."]:
         yield "Missing", message
+    if sys.platform == "win32" and not found.presentmon_version:
+        yield "To get PresentMon", GetPresentMon().hint
 
 
 def _joined(*parts: object) -> str:

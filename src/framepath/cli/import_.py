@@ -67,7 +67,7 @@ def import_capture(
             {"log": str(one.log), "result": str(path), "summary": summary.as_json()}
             for one, path, summary in zip(imports.imported, paths, summaries, strict=True)
         ]
-        skipped = [{"log": str(one.log), "reason": one.reason} for one in imports.skipped]
+        skipped = [{"log": str(one.log), "reason": str(one.error)} for one in imports.skipped]
         print_json({"imported": imported, "skipped": skipped, "grid": public.as_json(imports.grid)})
     else:
         _print_grid([path.relative_to(output) for path in paths], list(summaries), full=full)

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError, UsageError
 
 AdapterKind = Literal["discrete", "integrated", "virtual", "software"]
@@ -42,4 +43,4 @@ def choose_adapter(adapters: list[Adapter], wanted: str | None) -> Adapter:
         return fitting[0]
     listed = "; ".join(f"{adapter.number}: {adapter.name}" for adapter in fitting or adapters)
     problem = "fits several adapters" if fitting else "fits no adapter"
-    raise UsageError(f"--adapter {wanted} {problem}. Give one of these numbers: {listed}.")
+    raise UsageError(f"{wanted!r} {problem}. Give one of these numbers: {listed}.", Measure({"adapter": "N"}))

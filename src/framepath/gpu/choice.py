@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
+from framepath.actions import Measure
 from framepath.errors import UsageError
 from framepath.gpu.adapter import Adapter, NoGpuError, choose_adapter
 from framepath.gpu.none import NoBackend
@@ -21,7 +22,7 @@ INSTALL_LOADER = (
 def _api(name: str) -> ModuleType:
     """It has `list_adapters()` and `open_backend(adapter)`."""
     if name not in APIS:
-        raise UsageError(f"--backend {name} needs Windows. Use --backend vulkan.")
+        raise UsageError(f"The {name} back end needs Windows.", Measure({"backend": "vulkan"}))
     if name == "vulkan":
         try:
             import_module("vulkan")
@@ -37,7 +38,7 @@ def list_adapters(api: str) -> list[Adapter]:
 
 def open_backend(settings: Settings) -> Backend:
     if settings.backend == "none":
-        return NoBackend("--backend none was given.")
+        return NoBackend("The run was asked to use no GPU.")
     reasons = []
     for api in APIS if settings.backend == "auto" else (settings.backend,):
         try:

@@ -156,6 +156,6 @@ def prepare_process(*, high_priority: bool) -> None:
         os.setpriority(os.PRIO_PROCESS, 0, HIGH_PRIORITY_NICE)
     except PermissionError as error:
         raise FramepathError(
-            f"--priority high (nice {HIGH_PRIORITY_NICE}) needs the CAP_SYS_NICE privilege, or an "
-            "RLIMIT_NICE of 30. Run it as root, raise `nice` in limits.conf, or leave the option out."
+            f"High priority (nice {HIGH_PRIORITY_NICE}) needs the CAP_SYS_NICE privilege, or an "
+            "RLIMIT_NICE of 30. Run it as root, raise `nice` in limits.conf, or keep the normal priority."
         ) from error

@@ -122,7 +122,7 @@ def _timer() -> Iterator[tuple[str, int]]:
 def this_thread(event: Event, cpu: int | None = None) -> Iterator[WindowsHost]:
     """Changes nothing beyond the calling thread."""
     if cpu is not None and not Threading.SetThreadAffinityMask(Threading.GetCurrentThread(), 1 << cpu):
-        raise FramepathError(f"Windows refused to keep a thread on CPU {cpu}. Give --pin-consumer another.")
+        raise FramepathError(f"Windows refused to keep a thread on CPU {cpu}. Choose another CPU.")
     with _timer() as (_, timer):
         yield WindowsHost(KERNEL32, FREQUENCY_HZ, event.handle, timer, np.zeros(1, np.int64))
 
@@ -171,6 +171,6 @@ def prepare_process(*, high_priority: bool) -> None:
     # A job's limit leaves the class as it was, with no error.
     if Threading.GetPriorityClass(process) != Threading.HIGH_PRIORITY_CLASS:
         raise FramepathError(
-            "Windows refused --priority high. Run it with SeIncreaseBasePriorityPrivilege, as an "
-            "administrator has, and outside any job that limits priority; or leave the option out."
+            "Windows refused high priority. Run it with SeIncreaseBasePriorityPrivilege, as an "
+            "administrator has, and outside any job that limits priority; or keep the normal priority."
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict, replace
 
+from framepath.actions import Import
 from framepath.errors import FramepathError
 from framepath.importers.frames import Frames
 from framepath.importers.log import Log
@@ -105,8 +106,8 @@ def _tables(frames: Frames, stream: Stream, log: Log, path: Path) -> tuple[Table
     presents, faults = frames.samples() if sampled else frames.table()
     if (presents[SAMPLED_COLUMN if sampled else "frame_time_ns"] == MISSING).all():
         raise FramepathError(
-            f"{frames.name} has no frame time for {stream}. "
-            "Capture for longer, or choose another with --process."
+            f"{frames.name} has no frame time for {stream}. Capture for longer, or take another program.",
+            Import({"process": "NAME"}),
         )
     wild = rule_out_readings(frames.columns)
     hardware = hardware_used(frames.columns, row_weights(presents), log.system.gpu, path)

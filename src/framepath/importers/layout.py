@@ -18,7 +18,7 @@ WHAT_TO_GIVE = "Give the per-frame log of PresentMon, OCAT, CapFrameX, FrameView
 # What people pick by mistake, by a pattern in the file's opening: what it is, and the next step.
 OTHER_FILES = {
     r"\APK\x03\x04": "a workbook or a ZIP archive. Save the frame log in it as CSV.",
-    r"\ASQLite format 3": "a database. If it is a framepath result, open it with `framepath show`.",
+    r"\ASQLite format 3": "a database. If it is a framepath result, it needs no importing.",
     r"\x00": "not text, or is UTF-16 without a byte-order mark. Save the frame log as UTF-8 CSV.",
     r"(?i)\Aos,cpu,gpu,ram": (
         "a MangoHud log that lacks its rows, or fps or elapsed in their header. Import the original file."

@@ -17,7 +17,7 @@ from framepath.results.marks import Floats
 
 MAX_ROWS = 10_000_000
 MAX_TEXT_CHARS = 100
-SHORTEN = "Capture a shorter stretch, or only the game with PresentMon's --process_name."
+SHORTEN = "Capture a shorter stretch, or have the capture tool log only the game."
 
 
 class Log(NamedTuple):

@@ -229,4 +229,4 @@ def _require_screen_time(rig: Rig) -> None:
     if rig.display.presentation().status == "ok":
         measure_latency(rig, PlannedBlock(BASELINE.key, 0, SETTLE_CPU_S, signals=1), 1.0)
     if reason := rig.display.presentation().reason:
-        raise FramepathError(f"--require screen: there is no ScreenTime. {reason}")
+        raise FramepathError(f"The time to the screen was required, and there is none. {reason}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError
 from framepath.gpu.protocol import OK
 from framepath.gpu.scene import PARTICLES, pass_constants
@@ -146,7 +147,8 @@ class GameBench:
         if played_ms.max() * slowness > MAX_FRAME_MS:
             raise FramepathError(
                 f"With the reused load, a frame would take over {MAX_FRAME_MS} ms on this GPU, which its "
-                "driver may take for a hang. Leave out --load-from."
+                "driver may take for a hang.",
+                Measure({"load_from": None}),
             )
         return played_ms
 

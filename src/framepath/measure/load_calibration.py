@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError
 from framepath.results.marks import Floats
 from framepath.results.records import (
@@ -45,7 +46,8 @@ class Search:
         if not len(times_ms):
             raise FramepathError(
                 "The GPU's timestamps make no sense, so the load can't be calibrated. "
-                "Update the driver, or run with --only baseline."
+                "Update the driver, or measure only at idle.",
+                Measure({"only": "baseline"}),
             )
         step = CalibrationStep(phase, complexity, float(np.median(times_ms)))
         self.steps.append(step)
@@ -137,7 +139,8 @@ def verify_reused(probe: Probe, complexity: float) -> Calibration:
         if step.gpu_ms * following / step.complexity > MAX_FRAME_MS:
             raise FramepathError(
                 f"The reused load (complexity {complexity:g}) would take over {MAX_FRAME_MS} ms a frame on "
-                "this GPU, which its driver may take for a hang. Leave out --load-from."
+                "this GPU, which its driver may take for a hang.",
+                Measure({"load_from": None}),
             )
         step = search.measure("bracket", following)
     step = search.measure("verify", complexity)

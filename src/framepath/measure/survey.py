@@ -2,6 +2,7 @@
 
 from framepath.gpu.adapter import NoGpuError
 from framepath.gpu.choice import APIS, list_adapters, open_backend
+from framepath.gpu.none import NoBackend
 from framepath.gpu.protocol import Backend, NoWindowError
 from framepath.machine.sensors import describe_machine
 from framepath.native import CACHING
@@ -44,8 +45,8 @@ def _add_adapters(found: Survey, backend: Backend) -> None:
         found.missing["gpu"] = (
             "The only adapter is software, which measures the CPU. Install the GPU's driver."
         )
-    elif found.adapters and not backend.adapter:
-        found.missing["gpu"] = "No adapter could be opened. `framepath run --require gpu` says why."
+    elif found.adapters and isinstance(backend, NoBackend):
+        found.missing["gpu"] = f"No adapter could be opened. {backend.reason}"
 
 
 def _add_display(found: Survey, backend: Backend) -> None:

@@ -27,7 +27,7 @@ SHA256 = "9bec3083069f58f911e6a512f4806db51a27bd096103087bc1d05ef54c80a191"
 # Ending PresentMon's default session would end the user's own capture.
 SESSION = ["--session_name", "framepath"]
 BUSY = "Another framepath is using PresentMon. Let it finish, and run again."
-HOW_TO_INSTALL = "Run `framepath doctor --install-presentmon`, or give --presentmon."
+HOW_TO_INSTALL = "framepath can download it."
 WINDOW_CLASS = "PresentMon"
 # Over a minute of our presents, against its own 2048. It must be a power of two.
 RING_BUFFER_PRESENTS = 8192
@@ -96,7 +96,7 @@ def install(url: str = URL, sha256: str = SHA256) -> Path:
         check_writable(data_folder())
     except OSError as error:
         raise FramepathError(
-            f"Can't write {data_folder()}: {error.strerror}. Get {url} and give it with --presentmon."
+            f"Can't write {data_folder()}: {error.strerror}. Get {url} yourself, and put it on PATH."
         ) from error
     pooch.get_logger().disabled = True
     downloader = pooch.HTTPDownloader(timeout=DOWNLOAD_TIMEOUT_S)
@@ -110,12 +110,12 @@ def install(url: str = URL, sha256: str = SHA256) -> Path:
     except OSError as error:
         raise FramepathError(
             f"PresentMon could not be downloaded ({type(error).__name__}). Check the connection, or get "
-            f"{url} yourself and give it with --presentmon."
+            f"{url} yourself, and put it in {data_folder()}."
         ) from error
 
 
 def explain_absence(given: Path | None) -> str:
-    return f"{'--presentmon names no file.' if given else 'PresentMon was not found.'} {HOW_TO_INSTALL}"
+    return f"PresentMon was not found{' at the path that was given' if given else ''}. {HOW_TO_INSTALL}"
 
 
 def explain_no_start(error: OSError) -> str:

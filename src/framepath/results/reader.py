@@ -76,7 +76,7 @@ def load_runs(source: Runs) -> list[Result]:
         return [load(source)]
     if paths := result_paths(Path(source)):
         return [load(path) for path in paths]
-    raise FramepathError(f"{source} holds no {SUFFIX} file. Give a result, or a folder made with --runs.")
+    raise FramepathError(f"{source} holds no {SUFFIX} file. Give a result, or a folder of repeats.")
 
 
 def _checked_header(path: Path) -> bytes:

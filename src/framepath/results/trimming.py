@@ -46,7 +46,7 @@ def trimmed(
         kept &= (time_s < start_s) | (time_s > end_s)
     if not kept.any():
         span = f" Its frames run from {round(time_s[0], 3):g} to {time_s[-1]:.3f} s." if len(time_s) else ""
-        raise FramepathError(f"No frame of {name} lies within --from and --to.{span}")
+        raise FramepathError(f"No frame of {name} lies within that range.{span}")
     tables["presents"] = whole if kept.all() else {column: values[kept] for column, values in whole.items()}
     capture = replace(
         capture,

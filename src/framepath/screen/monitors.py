@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from framepath.actions import Measure
 from framepath.errors import UsageError
 
 
@@ -29,4 +30,4 @@ def choose_monitor(monitors: list[Monitor], wanted: str | None) -> Monitor:
         return fitting[0]
     listed = "; ".join(f"{one.number}: {one.name}, {one.width}×{one.height}" for one in fitting or monitors)
     problem = "fits several monitors" if fitting else "fits no monitor"
-    raise UsageError(f"--monitor {wanted} {problem}. Give one of these numbers: {listed}.")
+    raise UsageError(f"{wanted!r} {problem}. Give one of these numbers: {listed}.", Measure({"monitor": "N"}))

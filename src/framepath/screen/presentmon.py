@@ -92,7 +92,7 @@ class PresentMon(Source):
         else:
             self._fail(
                 f"PresentMon's output stalled: no row fitted one of our Present calls for {waited_s} s. "
-                "Close overlays, anti-cheat programs and other capture tools, and use --backend d3d12."
+                "Close overlays, anti-cheat programs and other capture tools, and use the D3D12 back end."
             )
 
     def finish(self) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import glfw
 
+from framepath.actions import Measure
 from framepath.errors import CancelledError, FramepathError, UsageError
 from framepath.gpu.protocol import NoWindowError
 from framepath.screen.awake import X11Saver
@@ -78,7 +79,7 @@ class Window:
         platform = glfw.get_platform()
         if windowed and monitor is not None and platform == glfw.PLATFORM_WAYLAND:
             raise UsageError(
-                "On Wayland the compositor places a small window. Leave out --windowed or --monitor."
+                "On Wayland the compositor chooses a small window's monitor.", Measure({"monitor": None})
             )
         self.saver = X11Saver(glfw.get_x11_display()) if platform == glfw.PLATFORM_X11 else None
         self.postponed_s = 0.0

@@ -135,7 +135,7 @@ class CommandRunner:
     def hold_background(self, background: str) -> ProcessTree:
         cpus = len(psutil.Process().cpu_affinity())
         commands: list[Command] = [*[SPINNER] * cpus] if background == "cpu" else [background]
-        return self._start(commands, "The --background load", {}, held=True)
+        return self._start(commands, "The background load", {}, held=True)
 
     def check_held(self) -> None:
         """What was measured without a process that should have been running is not what was asked for."""

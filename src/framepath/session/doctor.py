@@ -123,7 +123,7 @@ def _noting_failure(found: Survey, what: str) -> Iterator[None]:
     except CancelledError:
         raise
     except FramepathError as error:
-        found.missing.setdefault(what, str(error))
+        found.missing.setdefault(what, error.message)
 
 
 def _clock(trial: Result, timeline: Timeline) -> GpuClockFound | None:

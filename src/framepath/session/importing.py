@@ -50,8 +50,8 @@ class Imported(NamedTuple):
 
 class Skipped(NamedTuple):
     log: Path
-    reason: str
-    """Whole sentences, which begin with the file's path."""
+    error: FramepathError
+    """Its message begins with the file's path."""
 
 
 class Imports(NamedTuple):
@@ -108,7 +108,8 @@ def read_captures(
                     one = one._replace(result=replace(outcome, blocks=[]), waiting=waiting)
                 imported.append(one)
             else:
-                skipped.append(Skipped(path, str(outcome)))
+                # A copy, as its traceback would keep the whole log in memory.
+                skipped.append(Skipped(path, FramepathError(outcome.message, outcome.action)))
     single = isinstance(logs, str | os.PathLike) and not _is_folder(given[0]) and len(imported + skipped) == 1
     grid = grid_of([Pass(one.log, one.result, one.fps) for one in imported], labelled=bool(label.strip()))
     return Imports(imported, skipped, single, grid)
@@ -129,9 +130,9 @@ def scratch_near(output: Path) -> Iterator[Path]:
 def report_skipped(imports: Imports, tell: Tell) -> None:
     """It is an error only if nothing is left."""
     if not imports.imported and len(imports.skipped) == 1:
-        raise FramepathError(imports.skipped[0].reason)
+        raise imports.skipped[0].error
     for skipped in imports.skipped:
-        tell(Notice(f"Skipped: {skipped.reason}"))
+        tell(Notice(f"Skipped: {skipped.error.message}", action=skipped.error.action))
     if not imports.imported:
         raise FramepathError(f"None of the files is a frame log that can be read. {WHAT_TO_GIVE}")
 

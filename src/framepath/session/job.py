@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import psutil
 
+from framepath.actions import Measure
 from framepath.analysis.repeats.facts import fact_text
 from framepath.errors import FramepathError, UsageError
 from framepath.measure.messages import Job, ReusedLoad
@@ -44,7 +45,10 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
         settings = earlier[0].settings
         _check_unchanged(given, settings)
         if settings.like and not model:
-            raise UsageError(f"The folder's runs follow a capture of {settings.like}. Give --like again.")
+            raise UsageError(
+                f"The earlier runs follow a capture of {settings.like}, which they don't hold.",
+                Measure({"like": "CAPTURE"}),
+            )
     else:
         blocks, signals = PRESETS[given.get("preset", Settings().preset)]
         defaults = {"blocks": blocks, "signals": signals} | game_defaults(given)
@@ -67,8 +71,9 @@ def make_job(options: Options, earlier: Sequence[Result] = ()) -> Job:
 def _background(given: str | None, settings: Settings) -> str | None:
     if given is None and settings.background not in (None, "cpu"):
         raise UsageError(
-            f"The folder's runs had the background load `{without_digest(settings.background or '')}`, and a "
-            "command is never taken from a result. Give --background again."
+            f"The earlier runs had the background load `{without_digest(settings.background or '')}`, and a "
+            "command is never taken from a result.",
+            Measure({"background": "COMMAND"}),
         )
     return given or settings.background
 
@@ -152,7 +157,7 @@ def load_of(results: Sequence[Result]) -> ReusedLoad | None:
     if len(loads) > 1:
         raise FramepathError(
             f"These runs have different loads (complexity {fact_text(*loads)}), so there is no one load to "
-            "reuse. Give one result, or a folder made with --runs."
+            "reuse. Give one result, or a folder of repeats."
         )
     game = next((result.game_load for result in results if result.game_load), None)
     return next((ReusedLoad(*load, game) for load in loads.items()), None)
@@ -165,7 +170,8 @@ def _load(load_from: Runs | None, earlier: Sequence[Result]) -> ReusedLoad | Non
     load = load_of(load_runs(load_from))
     if load is None:
         raise FramepathError(
-            "--load-from needs a result that measured Loaded on a GPU, and this one did not."
+            "That result has no load to reuse, since it did not measure under load on a GPU.",
+            Measure({"load_from": None}),
         )
     if folders and folders.complexity != load.complexity:
         raise UsageError("--append keeps the folder's load, and --load-from names another. Leave it out.")

@@ -83,6 +83,6 @@ def _one(path: Path) -> Result:
     if len(results) > 1:
         raise FramepathError(
             f"{path} holds {len(results)} recordings, and a model follows one. Give one {SUFFIX} file; "
-            "`framepath import` makes one for each."
+            "importing makes one for each."
         )
     return results[0]

@@ -59,7 +59,7 @@ def planted_hog(cpu: int) -> Iterator[str]:
         assert process.stdout
         if not (name := process.stdout.readline().decode(errors="replace").strip()):
             raise FramepathError(
-                "The process that the self-test plants did not start. Run it without --trace."
+                "The process that the self-test plants did not start. Run it without tracing."
             )
         yield name
 

@@ -109,7 +109,9 @@ def stop_reason(error: BaseException, path: Path | None) -> str:
 
 def check_required(result: Result) -> None:
     if "screen" in result.settings.require and result.presentation.reason:
-        raise FramepathError(f"--require screen: ScreenTime failed mid-run. {result.presentation.reason}")
+        raise FramepathError(
+            f"The time to the screen was required, and failed mid-run. {result.presentation.reason}"
+        )
 
 
 def fit_to_share(result: Result, job: Job) -> Result:

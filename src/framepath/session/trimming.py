@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from framepath.actions import Import
 from framepath.analysis.capture.parts import Part, breaks_in, part_of, without_breaks
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell, raise_if_cancelled, tell_nobody
@@ -126,7 +127,9 @@ def _with_program(result: Result, capture: Capture, options: TrimOptions, path: 
     try:
         stream, _ = choose_stream([capture, *kept_streams(result)], str(path), process, address)
     except FramepathError as error:
-        raise FramepathError(f"{error} For any other, import its log again with --process.") from error
+        raise FramepathError(
+            f"{error} For any other, import its log again.", Import({"process": "NAME"})
+        ) from error
     if stream is capture:
         return (
             replace(result, capture=replace(capture, chosen_by="option")) if capture.other_streams else result

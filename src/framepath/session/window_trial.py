@@ -18,7 +18,7 @@ def try_window(options: Mapping[str, Any], tell: Tell = tell_nobody) -> Presenta
     """Its `present_mode` is None where these options give no window, and `reason` says why."""
     job = make_job(cast(Options, {name: options.get(name) for name in WINDOW_OPTIONS} | TRIAL))
     if job.settings.headless:
-        return Presentation(reason="--headless opens no window.")
+        return Presentation(reason="The run was asked to open no window.")
     # Its notices would be told again by the measurement itself.
     trying = Status("Trying the window", 0)
     result = supervise(job, lambda _: None, lambda news: tell(trying) if isinstance(news, Status) else None)

@@ -81,7 +81,7 @@ def _start(tell: Tell, by_dialog: bool) -> Relay:
             raise_if_cancelled()
             if wait([connected], POLL_S).done:
                 return Relay(connected.result())
-    raise TraceError("The tracer did not start. Run `framepath doctor`.")
+    raise TraceError("The tracer did not start. Security software may have stopped it; try again.")
 
 
 def ask_by_dialog() -> None:

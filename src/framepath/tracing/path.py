@@ -33,7 +33,7 @@ MIN_AGREEING_SHARE, MIN_WOKEN_SHARE = 0.95, 0.25
 MAX_HOLDERS = 1000
 DISAGREES = (
     "The trace does not show framepath's own threads running when its marks say they did, so it can't be "
-    "trusted. Report this, with the file that `framepath selftest --trace` writes."
+    "trusted. Report this, with the file that a traced self-test writes."
 )
 OURS, NOBODYS, UNSEEN = Holder(OWN), Holder(ASLEEP), Holder(LOST)
 

@@ -152,7 +152,7 @@ def check_repeats(results: Sequence[Result], name: str = "The folder") -> None:
 
 def usable_repeats(results: Sequence[Result], name: str = "The folder") -> Repeats:
     if not results:
-        raise FramepathError(f"{name} holds no result. Give a result, or a folder made with --runs.")
+        raise FramepathError(f"{name} holds no result. Give a result, or a folder of repeats.")
     check_repeats(results, name)
     finished = [result for result in results if result.complete] or results
     distinct = list({fingerprint(result): result for result in finished}.values())

@@ -27,7 +27,7 @@ REMOVAL_CAUSES = {
     "DXGI_ERROR_DEVICE_RESET": "Windows reset it after another program's fault. Run again",
     "DXGI_ERROR_DEVICE_REMOVED": "it was unplugged or disabled, or its driver was replaced. Run again",
     "DXGI_ERROR_DRIVER_INTERNAL_ERROR": "its driver failed. Update the driver",
-    "DXGI_ERROR_INVALID_CALL": "it refused a call of ours. Report this, and try --backend vulkan",
+    "DXGI_ERROR_INVALID_CALL": "it refused a call of ours. Report this, and try the Vulkan back end",
 }
 
 

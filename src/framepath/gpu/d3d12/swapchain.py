@@ -9,6 +9,7 @@ from win32more.Windows.Win32.Graphics import Direct3D as d3d
 from win32more.Windows.Win32.Graphics import Direct3D12 as d3d12
 from win32more.Windows.Win32.Graphics import Dxgi as dxgi
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError
 from framepath.gpu.d3d12.adapters import factory
 from framepath.gpu.d3d12.com import ComError, check, create
@@ -47,7 +48,9 @@ def choose_present_mode(choice: str) -> PresentMode:
     if choice == "auto":
         return offered_modes()[0]
     if choice not in offered_modes():
-        raise FramepathError("This display or driver allows no tearing. Give --present-mode mailbox or fifo.")
+        raise FramepathError(
+            "This display or driver allows no tearing.", Measure({"present_mode": "mailbox"})
+        )
     return choice
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import vulkan as vk
 from vulkan import ffi
 
+from framepath.actions import Measure
 from framepath.errors import FramepathError
 from framepath.gpu.protocol import NoWindowError, PresentMode, Surface, copy_turns
 from framepath.gpu.scene import picture_area
@@ -55,7 +56,8 @@ def choose_present_mode(offered: list[PresentMode], choice: str) -> PresentMode:
         return offered[0]
     if choice not in offered:
         raise FramepathError(
-            f"This display has no present mode {choice}. Give --present-mode {' or '.join(offered)}."
+            f"This display has no present mode {choice}, only {' and '.join(offered)}.",
+            Measure({"present_mode": offered[0]}),
         )
     return choice
 
@@ -221,4 +223,4 @@ def _create_surface(device: Device, window: Surface) -> Any:
         device.teardown.callback(instance_function("vkDestroySurfaceKHR"), instance(), surface, None)
         if instance_function("vkGetPhysicalDeviceSurfaceSupportKHR")(device.physical, device.family, surface):
             return surface
-    raise NoWindowError("This adapter's driver can't present to this display; --adapter chooses another.")
+    raise NoWindowError("This adapter's driver can't present to this display. Choose another adapter.")

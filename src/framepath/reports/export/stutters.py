@@ -44,7 +44,7 @@ def _held_slices(spans: Table, holders: list[Holder], game: str) -> Iterator[Sli
 def write_stutters(result: Result, file: BinaryIO) -> None:
     if not result.capture or not (stored := stored_stutters(result.blocks[0])):
         raise FramepathError(
-            "A capture has no marks to draw, unless it was traced. Use --format csv or parquet."
+            "A capture has no marks to draw, unless it was traced. Export it as CSV or Parquet."
         )
     _, spans, holders = stored
     untrimmed = np.isin(spans["frame"], result.blocks[0].tables["presents"]["time_ns"])

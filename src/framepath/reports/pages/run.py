@@ -140,6 +140,9 @@ def _screen(summary: RunSummary) -> Iterator[Fact]:
         yield Fact("Screen", f"It reaches the screen {within} {_each(shown_ms)}.{_discarded(summary)}")
     elif summary.presentation.present_mode and measured_modes(summary):
         reason = summary.presentation.reason or NOT_DISPLAYED
+        if summary.presentation.session_type == "windows" and not summary.presentation.presentmon_version:
+            # PresentMon or its rights were lacking, and the check of the PC says how to get either.
+            reason = Reason(reason, Doctor())
         yield Fact("Screen", because("The time to the screen is unknown.", reason), essential=False)
 
 

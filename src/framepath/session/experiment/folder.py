@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from framepath.actions import Replace
 from framepath.errors import FramepathError, UsageError
 from framepath.events import Notice, Tell
 from framepath.measure.stimulus import SIGNALS_PER_S
@@ -201,10 +202,9 @@ class Folder:
                 "--force, or give -o another name."
             )
         if changed:
-            mended = " If you only mended a command, go on with --append." if changed == "commands" else ""
             raise UsageError(
-                f"{self.path} holds an unfinished experiment that differs in its {changed}. Resume it with "
-                f"the same command, replace it with --force, or give -o another name.{mended}"
+                f"{self.path} holds an unfinished experiment that differs in its {changed}.",
+                Replace(mended=changed == "commands"),
             )
         self.resumed, pairs = True, zip(self.record.sides, old.sides, strict=True)
         self.record = replace(

@@ -58,7 +58,9 @@ def prepare(plan: Plan) -> tuple[Schedule, list[Job]]:
         try:
             jobs.append(make_job(cast(Options, common | side.options)))
         except UsageError as error:
-            raise UsageError(f"Side {side.name}: {error}" if side.options else str(error)) from error
+            raise UsageError(
+                f"Side {side.name}: {error.message}" if side.options else error.message, error.action
+            ) from error
     modes = jobs[0].settings.modes
     if any(job.settings.backend == "none" for job in jobs) and needs_load(modes):
         if common.get("only"):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from framepath.actions import Record
 from framepath.analysis.repeats.rates import frame_rate
 from framepath.analysis.study.grid import Pass
 from framepath.claims import writing
@@ -32,7 +33,7 @@ POLL_S = 0.1
 GAME_CLOSED = "The game closed."
 GAME_STAYS = "The game is still open. Close it when you are ready."
 IF_UNSEEN = (
-    "If it is drawing, give its name with --process; an anti-cheat program may also hide it."
+    "If it is drawing, give the name of its running program; an anti-cheat program may also hide it."
     if sys.platform == "win32"
     else "If it is drawing with no overlay, MangoHud hasn't loaded: try `mangohud` with its command."
 )
@@ -105,7 +106,10 @@ def record(
                 break
             _run(game, logger, investigator, plan, keep, tell_run, may_be_empty=bool(results))
     if not results:
-        raise FramepathError("The game closed before the recording began. Give a shorter --delay.")
+        raise FramepathError(
+            "The game closed before the recording began. Give it a shorter delay.",
+            Record({"delay": "SECONDS"}),
+        )
     if len(results) < count:
         tell(Notice(f"{GAME_CLOSED} {len(results)} of {count} runs were recorded."))
     return results
@@ -171,7 +175,7 @@ def _await_frames(game: Game, logger: Logger, plan: RecordOptions, tell: Tell) -
         game.look()
         # A named game that a launcher has yet to start is not one that has closed.
         if not game.is_running() and (game.named or not plan.process):
-            hint = "--process NAME" if sys.platform == "win32" else "framepath in Steam's launch options"
+            hint = "the running game's name" if sys.platform == "win32" else "Steam's launch options"
             raise FramepathError(
                 "The game closed before any frame of it was seen. If its command only asks a launcher to "
                 f"start it, use {hint}."

@@ -119,7 +119,7 @@ def _import(log: Path, heading: list[bytes], rows: list[bytes]) -> Result:
     run.write_bytes(b"\n".join([*heading, *rows, b""]))
     imports = read_captures(run)
     if not imports.imported:
-        raise FramepathError(imports.skipped[0].reason.replace(str(run), "MangoHud's log"))
+        raise FramepathError(imports.skipped[0].error.message.replace(str(run), "MangoHud's log"))
     return imports.imported[0].result
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from framepath.actions import GetPresentMon
 from framepath.errors import FramepathError
 from framepath.importers.cells import parse_address
 from framepath.importers.formats import read_logs
@@ -36,7 +37,7 @@ class PresentMonLogger:
 
     def __init__(self, game: Game, folder: Path, given: Path | None, longest_s: float) -> None:
         if not (path := program.find_program(given)):
-            raise FramepathError(program.explain_absence(given))
+            raise FramepathError(program.explain_absence(given), GetPresentMon())
         self.game, self.path, self.log = game, path, folder / "presentmon.csv"
         self.longest_s = round(longest_s) + QUIT_S
         self.child: PresentMonProcess | None = None
