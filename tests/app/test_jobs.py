@@ -82,14 +82,14 @@ def looked_at(tab, heading):
     assert not tab.locator("form[method=post]:not([action=cancel]):not(:has([name=once]))").count()
 
 
-def send_twice(tab, name):
+def send_twice(tab, name, touch=False):
     """A double click whose first request arrives, as it does unless the browser is quick to drop it."""
     control(tab, name).evaluate(
         "button => fetch(button.form.getAttribute('action'), "
         "{ method: 'POST', body: new URLSearchParams(new FormData(button.form, button)) })"
     )
     with tab.expect_navigation():
-        control(tab, name).click()
+        control(tab, name).tap() if touch else control(tab, name).click()
 
 
 def next_step(tab):
@@ -97,6 +97,28 @@ def next_step(tab):
     looked_at(tab, "Save the report")
     assert not tab.locator(".message.bad").count()
     return tab.locator(".next").inner_text()
+
+
+def restart(app):
+    app.process.kill()
+    app.process.wait()
+    app.start()
+
+
+def outlasts_back_and_a_restart(tab, app):
+    """From a job's report. Neither may begin the job again, or lose its answer."""
+    said, report, kept = (
+        next_step(tab),
+        tab.url.removeprefix(app.address),
+        set(app.library.rglob("*.framepath")),
+    )
+    for move in tab.go_back, tab.reload:
+        move()
+        assert "/progress" not in tab.url and not tab.locator(".message.bad:visible").count()
+    restart(app)
+    tab.goto(app.address + report)
+    assert next_step(tab) == said and set(app.library.rglob("*.framepath")) == kept
+    return said
 
 
 def play(tab, app, button):
@@ -108,7 +130,7 @@ def play(tab, app, button):
     tab.get_by_text("Waiting for the game to close").or_(tab.locator(".message.bad:visible")).wait_for()
     assert not tab.locator(".message.bad:visible").all_inner_texts()
     (app.library.parent / "quit").touch()
-    said = next_step(tab)
+    said = outlasts_back_and_a_restart(tab, app)
     assert not any(
         b"hunter2" in path.read_bytes() for path in app.library.parent.rglob("*") if path.is_file()
     )
@@ -131,13 +153,6 @@ def test_a_harmful_change_is_turned_off_after_restarts_double_clicks_and_back(ta
         tab.locator("#instruction").wait_for()
         return tab.locator("#instruction").inner_text()
 
-    def restart():
-        app.process.kill()
-        app.process.wait()
-        app.start()
-        tab.goto(f"{app.address}library")
-        control(tab, "Carry on").click()
-
     assert step(1).startswith("Start with HAGS off.")
     send_twice(tab, "Start the test")
     tab.wait_for_url("**/test?entry=*")
@@ -152,7 +167,9 @@ def test_a_harmful_change_is_turned_off_after_restarts_double_clicks_and_back(ta
     assert len(list(folder.glob("*/*.framepath"))) == 1
     app.post("rename", entry=folder.name, label="Scheduling")
     for number, instruction in (2, "Turn HAGS on"), (3, "Leave HAGS on"), (4, "Turn HAGS off"):
-        restart()
+        restart(app)
+        tab.goto(f"{app.address}library")
+        control(tab, "Carry on").click()
         assert step(number) == f"{instruction}, and restart."
         if number == 4:
             harm.unlink()
@@ -178,8 +195,8 @@ def test_a_frame_cap_is_found_by_touch_on_a_phone(browser, app):
         looked_at(tab, "Or follow a recording")
         assert_fits(tab)
         tab.get_by_label("Your game's FPS").fill("60")
-        control(tab, "Find my cap").tap()
-        said = next_step(tab)
+        send_twice(tab, "Find my cap", touch=True)
+        said = outlasts_back_and_a_restart(tab, app)
         [folder] = app.library.glob("*-frame-cap")
         record = read_record(folder)
         assert (record.purpose, record.complete) == ("pacing", True)
@@ -222,7 +239,7 @@ def test_more_runs_are_taken_as_the_first_was(tab, app):
     send_twice(tab, "Measure 2 more")
     looked_at(tab, "has enough")
     control(tab, "See the result").click()
-    next_step(tab)
+    outlasts_back_and_a_restart(tab, app)
     runs = [load(first), *map(load, app.library.glob("*-stock/*.framepath"))]
     assert [(run.label, run.settings, run.calibration.complexity) for run in runs] == 3 * [
         ("Stock", runs[0].settings, runs[0].calibration.complexity)
@@ -246,6 +263,6 @@ def test_a_mended_plan_carries_on_and_a_longer_test_is_a_new_one(tab, app):
     next_step(tab)
     tab.goto(f"{app.address}test?like={folder.name}&longer=true&token=1")
     send_twice(tab, "Run these commands")
-    next_step(tab)
+    outlasts_back_and_a_restart(tab, app)
     first, longer = map(read_record, sorted(app.library.glob("*-mine*")))
     assert first.complete and longer.complete and longer.duration_s > 2 * first.duration_s
