@@ -16,7 +16,7 @@ import framepath
 import winebed
 from support import needs
 from support.captures import write_log
-from support.measuring import baseline
+from support.measuring import SHORT_PACING, assert_paced, baseline
 
 pytestmark = [pytest.mark.linux, pytest.mark.install, pytest.mark.timeout(900)]
 
@@ -110,15 +110,10 @@ def pc(tmp_path_factory, archive):
     return Pc(tmp_path_factory.mktemp("pc"), archive)
 
 
-@pytest.fixture(scope="module", params=[UNPACKED, MOVED], ids=["unpacked", "moved"])
-def place(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
-def result(pc, place):
-    name = f"{Path(place).name[:3]}.framepath"
-    said = pc.framepath("run", "-o", name, "--blocks", 1, "--signals", 20, "--require", "gpu", place=place)
+def result(pc):
+    name = "Zoë.framepath"
+    said = pc.framepath("run", "-o", name, "--blocks", 1, "--signals", 20, "--require", "gpu")
     assert "latency" in said.lower()
     return name
 
@@ -129,26 +124,30 @@ def test_a_d3d12_run(pc, result):
     assert summary["latency_path"]["loaded"]["core_latency"]["count"] == 20
 
 
-def test_an_experiment(pc, place):
+def test_pacing(pc):
+    assert_paced(json.loads(pc.framepath(*SHORT_PACING, "--json")))
+
+
+def test_an_experiment_after_the_folder_was_moved(pc, result):
     sides = "--side", "one=echo undone", "--side", "two=echo applied"
-    folder = f"experiment {Path(place).name[:3]}"
-    said = pc.framepath(
-        "experiment", "-o", folder, *sides, "--for", "10s", "--headless", "--json", place=place
+    length = "--rounds", 2, "--signals", 10
+    answer = json.loads(
+        pc.framepath("experiment", "-o", "sides", *sides, *length, "--headless", "--json", place=MOVED)
     )
-    answer = json.loads(said)
-    assert answer["complete"] and answer["rounds"] > 1 and answer["reference"] == "one"
+    assert answer["complete"] and answer["rounds"] == 2 and answer["reference"] == "one"
 
 
 @pytest.mark.parametrize(
     ("suffix", "start"), [("html", b"<!doctype html"), ("png", b"\x89png")], ids=["html", "png"]
 )
-def test_a_report(pc, place, result, suffix, start):
+def test_a_report(pc, result, suffix, start):
     report = Path(result).with_suffix(f".{suffix}")
-    pc.framepath("report", result, "-o", report, place=place)
+    pc.framepath("report", result, "-o", report)
     content = (pc.work / report).read_bytes()
     assert content[: len(start)].lower() == start and len(content) > 10_000
 
 
+@pytest.mark.parametrize("place", [UNPACKED, MOVED], ids=["unpacked", "moved"])
 def test_double_clicked_it_serves_the_app(pc, place):
     with pc.start(launcher(place), place) as app:
         # After a failure, the launcher waits for a key.

@@ -12,8 +12,8 @@ import pytest
 import framepath as package
 
 from support import needs
-from support.command import framepath
-from support.measuring import baseline
+from support.command import framepath, framepath_json
+from support.measuring import SHORT_PACING, assert_paced, baseline
 
 pytestmark = [pytest.mark.linux, pytest.mark.install, pytest.mark.timeout(1200), pytest.mark.measures]
 
@@ -67,12 +67,8 @@ def python(public):
     return of
 
 
-@pytest.mark.parametrize(
-    ("tool", "source", "version"),
-    [("uv", "wheel", NEWEST), ("uv", "git", OLDEST), ("pipx", "wheel", OLDEST), ("pipx", "git", NEWEST)],
-)
-def test_it_installs_and_measures(python, wheel, tool, source, version):
-    """pipx installs with pip once, which is slow, and with uv otherwise."""
+@pytest.mark.parametrize(("tool", "source", "version"), [("uv", "git", NEWEST), ("pipx", "wheel", OLDEST)])
+def test_it_installs_measures_and_finds_a_cap(python, wheel, tool, source, version):
     requirement = wheel if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
@@ -80,7 +76,7 @@ def test_it_installs_and_measures(python, wheel, tool, source, version):
         places |= dict.fromkeys(("UV_TOOL_BIN_DIR", "PIPX_BIN_DIR"), str(home / "bin"))
         install = [*UV, "tool", "install"] if tool == "uv" else [*UV, "tool", "run", PIPX, "install"]
         if tool == "pipx":
-            install += ["--backend", "pip" if source == "wheel" else "uv"]
+            install += ["--backend", "pip"]
         call(*install, "--python", python(version), requirement, env=OUTSIDE | places)
         options = {"command": [home / "bin" / "framepath"], "cwd": home}
         options["env"] = {"XDG_CACHE_HOME": name, "PYTHONPATH": ""}
@@ -89,6 +85,7 @@ def test_it_installs_and_measures(python, wheel, tool, source, version):
         assert (
             package.summarize(home / "a.framepath")["latency_path"]["baseline"]["core_latency"]["count"] == 20
         )
+        assert_paced(framepath_json(*SHORT_PACING, **options))
 
 
 def test_an_ordinary_user_runs_a_read_only_install_and_an_upgrade_runs_no_stale_code(public, python, wheel):

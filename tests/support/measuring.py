@@ -18,10 +18,17 @@ VALIDATION = {
 }
 NO_DRIVER = {"VK_DRIVER_FILES": "/nonexistent.json", "VK_ICD_FILENAMES": "/nonexistent.json"}
 LAYER_LIBRARY = "libVkLayer_khronos_validation.so"
+SHORT_PACING = "pacing", "-o", "caps", "--headless", "--blocks", 2, "--signals", 10, "--cpu-ms", 1
 
 
 def baseline(blocks=1, signals=100):
     return ["--only", "baseline", "--blocks", blocks, "--signals", signals]
+
+
+def assert_paced(answer):
+    """Two rounds show that every side can be measured, and are too few to recommend one."""
+    assert answer["complete"] and answer["rounds"] == 2 and "recommended" in answer
+    assert {"1 in flight", "cap at 97%", "just in time"} <= {side["name"] for side in answer["sides"]}
 
 
 def validation():
