@@ -26,8 +26,9 @@ MEASURING = ("run", "experiment", "selftest", "app")
 DRIVER_FOLDERS = ("/usr/share/vulkan/icd.d", "/usr/local/share/vulkan/icd.d", "/etc/vulkan/icd.d")
 TEST_PACKAGES = [
     *("libvulkan1", "mesa-vulkan-drivers", "vulkan-validationlayers", "glslang-tools", "spirv-tools"),
-    *("xvfb", "xauth", "weston", "xdotool", "chromium", "gcc", "libc6-dev", "libvulkan-dev", "git"),
-    *("sway", "mangohud", "vulkan-tools", "util-linux", "procps", "iproute2", "libxss1", "firefox-esr"),
+    *("xvfb", "xauth", "weston", "xdotool", "gcc", "libc6-dev", "libvulkan-dev", "git"),
+    *("sway", "mangohud", "vulkan-tools", "util-linux", "procps", "iproute2", "libxss1"),
+    *("chromium", "chromium-headless-shell", "firefox-esr"),
 ]
 # The accessibility check of the browser tests.
 AXE = "axe-core@4.14.1"
@@ -181,7 +182,7 @@ def main(command: str = "--help", *arguments: str) -> None:
         if wine:
             become(PYTHON, "tools/winebed.py", "-m", "pytest", *rest)
         named_files = any(Path(argument.partition("::")[0]).is_file() for argument in rest)
-        become(PYTHON, "-m", "pytest", *([] if named_files else ["--numprocesses=2"]), *rest)
+        become(PYTHON, "-m", "pytest", *([] if named_files else ["--numprocesses=4"]), *rest)
     elif command == "package":
         install_system_packages([])
         install_python_packages("dev")

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,10 @@ from hypothesis import HealthCheck, settings
 from support import needs, real_runs
 from support.fake_machine import FakeMachine
 from support.turns import turn
+
+# The tests start hundreds of processes, in each of which BLAS's idle threads would spin for a while.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(20_000)
 
 settings.register_profile(
     "seeded",
@@ -43,13 +48,16 @@ def machine(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
+    """Chromium's shell is the same engine at half the cost. A parameter can name another program."""
     from playwright.sync_api import sync_playwright
 
-    chromium = needs.program("chromium")
+    program = needs.program(getattr(request, "param", "chromium-headless-shell"))
     with sync_playwright() as playwright:
-        # Chromium's sandbox refuses to run as root.
-        yield playwright.chromium.launch(executable_path=chromium, chromium_sandbox=os.geteuid() != 0)
+        # Its sandbox refuses to run as root, and without a GPU it would emulate one.
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu"], chromium_sandbox=os.geteuid() != 0
+        )
 
 
 # They import what is installed on Linux alone.
@@ -71,12 +79,23 @@ def applies_here(item):
     return "linux" not in marks and bool(marks & {"windows", "portable"})
 
 
+def is_alone(item):
+    return bool(item and item.get_closest_marker("alone"))
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not applies_here(item)])
-    # The files that measure take longest. Started first, they leave short ones to even out the processes.
-    measuring = {item.path for item in items if item.get_closest_marker("measures")}
-    items[:] = sorted(filter(applies_here, items), key=lambda item: item.path not in measuring)
+    # The files that measure or browse take longest. Started early, they leave short ones to even out the end.
+    slow = {
+        item.path for item in items if item.get_closest_marker("measures") or "browser" in item.fixturenames
+    }
+    items[:] = sorted(
+        filter(applies_here, items), key=lambda item: (not is_alone(item), item.path not in slow)
+    )
+    for item in items:
+        # A file's tests share its fixtures, and those that run alone make the others wait only once.
+        item.add_marker(pytest.mark.xdist_group("alone" if is_alone(item) else str(item.path)))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -95,9 +114,10 @@ def pytest_runtest_setup(item):
 
 # First, so that the wait for a turn does not count towards the test's time limit.
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_protocol(item):
+def pytest_runtest_protocol(item, nextitem):
     with real_runs.allowed(bool(item.get_closest_marker("measures"))):
         if sys.platform != "linux" or not hasattr(item.config, "workerinput"):
             return (yield)
-        with turn(Path(item.config.option.basetemp).parent, alone=bool(item.get_closest_marker("alone"))):
+        folder, alone = Path(item.config.option.basetemp).parent, is_alone(item)
+        with turn(folder, alone=alone, keep=alone and is_alone(nextitem)):
             return (yield)

@@ -160,6 +160,8 @@ def test_the_mouse_zooms_to_one_frame_whose_hover_names_its_step(long_run):
     expect(status).to_contain_text("30,000 frames")
 
 
+# The shell has a mouse that never goes away, and it would take the label down again.
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_a_tap_on_a_spike_names_it_and_keeps_the_zoom(open_report):
     page = open_report(spiky_run(), width=PHONE_PX, touch=True)
     page.get_by_role("button", name="Worst frame", exact=True).tap()

@@ -7,20 +7,20 @@ from support import needs
 
 AXE = Path(sys.prefix, "node_modules", "axe-core", "axe.min.js")
 PHONE_PX = 390
-SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+SERIOUS = """async options => (await axe.run({ resultTypes: ["violations"], ...options })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
   .map(({ id, nodes }) => `${id}: ${nodes[0].html.slice(0, 200)} ${nodes[0].failureSummary}`)"""
 
 
 def assert_accessible(page):
-    """In light and in dark."""
+    """In light, and its colours in dark too."""
     if not AXE.exists():
         needs.missing("axe-core")
     # Through the debugger, since the page's own policy lets no script in.
     page.evaluate(AXE.read_text(encoding="utf-8"))
-    for theme in "dark", "light":
+    for theme, options in ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}), ("light", {}):
         page.emulate_media(color_scheme=theme)
-        assert not (faults := page.evaluate(SERIOUS)), f"{theme}: {faults}"
+        assert not (faults := page.evaluate(SERIOUS, options)), f"{theme}: {faults}"
 
 
 def assert_fits(page, width_px=PHONE_PX):
