@@ -15,7 +15,7 @@ import targets
 
 import framepath
 from framepath.analysis.run.timeline import build_timeline
-from framepath.results.modes import LATENCY_MODES
+from framepath.results.modes import DEFAULT_MODES, LATENCY_MODES
 
 BLOCK_SIGNALS = 1500
 # A round is a block of each of three modes, and a signal comes every 10 ms.
@@ -51,7 +51,7 @@ def main() -> None:
     megabytes, handles = np.array(samples[1:]).T
     print(f"{rounds} rounds; {megabytes[0]:.0f} MB and {handles[0]:.0f} handles after the first")
     served = int(np.isfinite(timeline.stage_ms("cpu_processing")).sum())
-    sent = rounds * BLOCK_SIGNALS * len(LATENCY_MODES)
+    sent = rounds * BLOCK_SIGNALS * len(set(DEFAULT_MODES) & set(LATENCY_MODES))
     targets.at_most(f"signals lost, of {sent:,}", sent - served, 0)
     targets.at_most("growth of memory, at its peak", megabytes.max() - megabytes[0], 20, " MB")
     # A sample may catch a file that a block has open, so the least of several counts.
