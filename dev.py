@@ -182,7 +182,7 @@ def main(command: str = "--help", *arguments: str) -> None:
         if wine:
             become(PYTHON, "tools/winebed.py", "-m", "pytest", *rest)
         named_files = any(Path(argument.partition("::")[0]).is_file() for argument in rest)
-        become(PYTHON, "-m", "pytest", *([] if named_files else ["--numprocesses=4"]), *rest)
+        become(PYTHON, "-m", "pytest", *([] if named_files else ["--numprocesses=3"]), *rest)
     elif command == "package":
         install_system_packages([])
         install_python_packages("dev")

@@ -120,16 +120,23 @@ def test_the_page_and_the_server_sleep_through_a_block_and_cancel_keeps_the_fini
         "() => { changes = 0; new MutationObserver(() => changes++)"
         ".observe(document, { subtree: true, childList: true, attributes: true }) }"
     )
-    time.sleep(0.5)
-    threads = [thread for thread in threads if thread.is_running()]
-    wakes = [thread.num_ctx_switches() for thread in threads]
-    time.sleep(1.5)
-    assert [thread.num_ctx_switches() for thread in threads] == wakes and threads
-    assert tab.evaluate("[changes, document.getAnimations().length]") == [0, 0] and requests == []
+
+    def activity():
+        wakes = [thread.num_ctx_switches() for thread in threads if thread.is_running()]
+        assert wakes and not tab.evaluate("document.getAnimations().length")
+        return wakes, tab.evaluate("changes")
+
+    def sleeps_a_while():
+        before = activity()
+        time.sleep(1.5)
+        return activity() == before
+
+    # On a busy machine the page may still be loading, or the block ending. What polls never sleeps so long.
+    assert any(sleeps_a_while() for _ in range(5)) and requests == []
     for page in "", "library", "report", "save", "tests":
         assert app.get(page).headers["Location"] == "progress"
 
-    tab.get_by_text("block 2 of").wait_for()
+    tab.get_by_text(re.compile("block [2-9] of")).wait_for()
     assert tab.locator("progress").evaluate("bar => bar.value") > 0
     app.post("cancel", task="0")
     assert "Cancelling" not in app.get("progress").text
