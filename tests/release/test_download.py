@@ -134,7 +134,8 @@ def test_an_experiment_after_the_folder_was_moved(pc, result):
     answer = json.loads(
         pc.framepath("experiment", "-o", "sides", *sides, *length, "--headless", "--json", place=MOVED)
     )
-    assert answer["complete"] and answer["rounds"] == 2 and answer["reference"] == "one"
+    assert answer["complete"] and answer["reference"] == "one"
+    assert (answer["rounds"], answer["long_rounds"]) == (3, 1)
 
 
 @pytest.mark.parametrize(

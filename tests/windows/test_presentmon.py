@@ -242,7 +242,7 @@ def test_a_program_that_is_absent_or_is_none_gives_a_reason_without_its_path(tmp
     absent = start(path).failure
     path.write_text("not a program")
     unusable = start(path).failure
-    assert "names no file" in absent and "could not be started" in unusable
+    assert "not found at the path that was given" in absent and "could not be started" in unusable
     for reason in absent, unusable:
         assert "framepath can download it" in reason and "secret-name" not in reason
 
