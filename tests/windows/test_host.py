@@ -115,7 +115,7 @@ def test_a_pinned_thread_runs_on_its_cpu_and_a_refusal_is_an_error():
         thread.start()
         thread.join()
     assert seen == allowed
-    with pytest.raises(FramepathError, match="on CPU 64. Choose another CPU"):
+    with pytest.raises(FramepathError, match=r"on CPU 64\. Choose another CPU"):
         look(64)
 
 
